@@ -1,0 +1,61 @@
+import {
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { attempt, CwError, errnoOf } from '../diagnostics/error';
+
+/** A file's text without its byte order mark, or undefined when there is no such file. */
+export function readText(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    if (errnoOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** Throws SyntaxError when the file is not JSON. */
+export function readJson(path: string): unknown {
+  const text = readText(path);
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/**
+ * Replaces a file, or the file that it links to, so that a crash or a full disk leaves the old or the new content.
+ * write-file-atomic would not do: it ignores a short write and does not sync the folder.
+ */
+export function writeDurably(path: string, content: string | Uint8Array, mode = 0o600): void {
+  const file = attempt(() => realpathSync(path)) ?? path;
+  const draft = `${file}.cw-draft`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    rmSync(draft, { force: true });
+    writeFileSync(draft, content, { mode, flag: 'wx', flush: true });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+  const folder = openSync(dirname(file), 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
+
+export function writeJson(path: string, value: unknown): void {
+  writeDurably(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function assertKnownVersion(path: string, found: number, known: number): void {
+  if (found > known) throw new CwError('CW_NEWER_FORMAT', `${path} has format ${found}; this build reads ${known}`);
+}

@@ -1,0 +1,30 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+/** Where everything under `$CW_HOME` lives. The runner knows `launch`, `run` and `runtime` too. */
+export function homePaths(root: string) {
+  const run = join(root, 'run');
+  return {
+    root,
+    bin: join(root, 'bin'),
+    /** One folder a build, and the link `current`. */
+    runtime: join(root, 'runtime'),
+    launch: join(root, 'launch.json'),
+    vault: join(root, 'vault.json'),
+    vaultCopy: join(root, 'vault.copy.json'),
+    policy: join(root, 'policy.json'),
+    journal: join(root, 'journal.json'),
+    audit: join(root, 'audit'),
+    throwaway: join(root, 'throwaway.json'),
+    locked: join(root, 'locked'),
+    run,
+    socket: join(run, 'agent.sock'),
+    log: join(run, 'agent.log'),
+  } as const;
+}
+
+export type HomePaths = ReturnType<typeof homePaths>;
+
+export function homeFromEnvironment(): HomePaths {
+  return homePaths(resolve(process.env.CW_HOME || join(homedir(), '.cmdwarden')));
+}

@@ -1,0 +1,82 @@
+import type { CommandClass, Target } from '../classify/types';
+
+export const LEVELS = ['deny', 'read', 'trusted', 'full'] as const;
+export type Level = (typeof LEVELS)[number];
+
+export const LAUNCHER_KINDS = ['terminal', 'ai-harness', 'app'] as const;
+export type LauncherKind = (typeof LAUNCHER_KINDS)[number];
+
+/** From the laxest to the strictest. */
+export const EFFECTS = ['allow', 'ask', 'deny'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export interface Enrolment {
+  kind: LauncherKind;
+  /** By tool name, or `*` for every tool. The kind's default applies to the rest. */
+  levels: Record<string, Level>;
+  enrolledAt: string;
+}
+
+/** A rule matches when every field that it has matches. `launcher` and the target fields take `*` as a wildcard. */
+export interface RuleTerms {
+  effect: Effect;
+  launcher?: string;
+  kind?: LauncherKind;
+  tool?: string;
+  /** Leading canonical command words: `['pr']` covers `pr create`. */
+  command?: string[];
+  /** Long flag names that must all be in effect, and ones that must not. */
+  flags?: string[];
+  withoutFlags?: string[];
+  classes?: CommandClass[];
+  host?: string;
+  repo?: string;
+  branch?: string;
+  /** Matches only when every changed branch is known not to be the default one. */
+  offDefaultBranch?: boolean;
+  expiresAt?: string;
+}
+
+export interface Rule extends RuleTerms {
+  id: string;
+}
+
+export interface Pin {
+  /** The stable path, such as a package manager's link, not the versioned file behind it. */
+  path: string;
+  sha256: string;
+  /** Device, inode, size and change time, so that most runs need only a `stat`. */
+  stamp: string;
+  /** The tool's own version number, such as `2.23.0`. */
+  version: string;
+  /** Hardened with `--keep-login`: the stock credential stayed where it was. */
+  keepLogin: boolean;
+}
+
+export interface Policy {
+  version: 1;
+  launchers: Record<string, Enrolment>;
+  rules: Rule[];
+  pins: Record<string, Pin>;
+}
+
+export interface Question {
+  launcher: string;
+  /** Null when the launcher is not enrolled. */
+  kind: LauncherKind | null;
+  /** The most that this launcher's level counts for, when its identity is in doubt. */
+  ceiling?: Level;
+  tool: string;
+  class: CommandClass;
+  command: string[];
+  flags: string[];
+  target: Target;
+}
+
+export interface Decision {
+  effect: Effect;
+  level: Level | null;
+  /** The rule that decided, if one did. */
+  rule?: Rule;
+  why: string;
+}
