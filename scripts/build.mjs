@@ -1,0 +1,56 @@
+// Makes the self-contained dist/. With --manifest it also brings the committed oclif.manifest.json up to date.
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
+import { bundleAgent, bundleCli } from './build/bundles.mjs';
+import { contentHash, inputStamp } from './build/hashes.mjs';
+import { buildNative } from './build/native.mjs';
+import { writeCodeCache, writeManifest } from './build/oclif.mjs';
+import { BuildError, packageJson, root } from './build/project.mjs';
+
+const dist = join(root, 'dist');
+const work = join(root, '.cache', 'build');
+const draft = join(work, 'draft');
+const previous = join(work, 'previous');
+const stampFile = join(work, 'stamp');
+
+async function build() {
+  for (const folder of [draft, previous]) rmSync(folder, { recursive: true, force: true });
+  mkdirSync(draft);
+  await bundleAgent(draft);
+  await bundleCli(draft);
+  await writeManifest(draft);
+  await buildNative(draft);
+  const id = contentHash(draft);
+  writeFileSync(join(draft, 'build.json'), `${JSON.stringify({ id, version: packageJson.version })}\n`);
+  // After the id: the cache's bytes differ from run to run.
+  await writeCodeCache(draft);
+  if (existsSync(dist)) renameSync(dist, previous);
+  renameSync(draft, dist);
+  rmSync(previous, { recursive: true, force: true });
+  console.error(`Built CmdWarden ${packageJson.version} (${id})`);
+}
+
+function isCurrent(stamp) {
+  return existsSync(join(dist, 'build.json')) && existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp;
+}
+
+mkdirSync(work, { recursive: true });
+const release = await lock(work, { stale: 20_000, retries: { retries: 2400, factor: 1, minTimeout: 250 } });
+try {
+  const stamp = inputStamp();
+  if (!isCurrent(stamp)) {
+    await build();
+    writeFileSync(stampFile, stamp);
+  }
+  if (process.argv.includes('--manifest')) {
+    copyFileSync(join(dist, 'oclif.manifest.json'), join(root, 'oclif.manifest.json'));
+  }
+} catch (error) {
+  // esbuild has printed its own errors by now.
+  if (!error.errors) console.error(error instanceof BuildError ? error.message : error);
+  console.error('The build failed. dist/ is as it was.');
+  process.exitCode = 1;
+} finally {
+  await release();
+}

@@ -1,0 +1,78 @@
+import { isBuiltin } from 'node:module';
+import { relative } from 'node:path';
+import { build } from 'esbuild';
+import { root } from './project.mjs';
+
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  // Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  logLevel: 'warning',
+  // Loaded only in oclif's and Ink's development modes.
+  external: ['typescript', 'ts-node', 'react-devtools-core'],
+  alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
+  define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
+};
+
+/** ES modules, split so that what `await import()` loads is not parsed before. Every chunk lies directly in `out`. */
+function bundleModules(out, prefix, entryPoints) {
+  return build({
+    ...COMMON,
+    entryPoints,
+    outdir: out,
+    format: 'esm',
+    splitting: true,
+    outExtension: { '.js': '.mjs' },
+    chunkNames: `${prefix}-[name]-[hash]`,
+    // Bundled CommonJS libraries still require Node's own modules.
+    banner: { js: "import{createRequire as makeRequire}from'node:module';const require=makeRequire(import.meta.url);" },
+  });
+}
+
+export function bundleAgent(out) {
+  return bundleModules(out, 'agent', { agent: 'agent/main.ts', offline: 'agent/offline.ts' });
+}
+
+/**
+ * Keeps what the commands load with `await import()`, such as Ink, out of their bundle, and lists it in `entries`.
+ * The stand-in module has a `then`, so awaiting it gives the real one, through `importModule` of src/cli/start.ts.
+ */
+function lazyImports(entries) {
+  return {
+    name: 'lazy-imports',
+    setup(bundler) {
+      bundler.onResolve({ filter: /./ }, async ({ kind, importer, path, resolveDir }) => {
+        if (kind !== 'dynamic-import' || isBuiltin(path) || relative(root, importer).startsWith('node_modules')) return;
+        const found = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
+        if (found.errors.length > 0) return { errors: found.errors };
+        const name = `cli-${relative(root, found.path).replace(/\W+/g, '-')}`;
+        entries[name] = found.path;
+        return { path: name, namespace: 'lazy' };
+      });
+      bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+        contents: `export const then = (resolve, reject) => importModule('./${path}.mjs').then(resolve, reject);`,
+      }));
+    },
+  };
+}
+
+export async function bundleCli(out) {
+  const lazy = {};
+  await build({ ...COMMON, entryPoints: ['src/cli/start.ts'], outfile: `${out}/cli.cjs`, format: 'cjs' });
+  await build({
+    ...COMMON,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: `${out}/commands.cjs`,
+    // V8's code cache serves scripts only, and a cached script has no `import()` of its own.
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { ...COMMON.define, 'import.meta.url': 'bundleUrl', 'import.meta.dirname': '__dirname' },
+    banner: { js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;" },
+    plugins: [lazyImports(lazy)],
+  });
+  await bundleModules(out, 'cli', Object.fromEntries(Object.entries(lazy).sort()));
+}

@@ -1,0 +1,39 @@
+import { basename } from 'node:path';
+import { Config, run, settings } from '@oclif/core';
+import { name, description, oclif, version } from '../../package.json';
+import { errnoOf } from '../diagnostics/error';
+import { thisBuild } from './build';
+import { assertKnownCommand, toReportedError } from './usage';
+
+export { COMMANDS } from '../commands';
+
+/** `dist` stands alone, so oclif gets its settings from the bundle, with `dist` as the root. */
+export function oclifOptions() {
+  const commands = { ...oclif.commands, strategy: 'explicit' as const, target: basename(oclif.commands.target) };
+  const pjson = { name, version, description, oclif: { ...oclif, topicSeparator: ' ' as const, commands } };
+  return { root: thisBuild().dir, pjson, userPlugins: false, devPlugins: false };
+}
+
+function report(error: unknown): void {
+  const { text, exitStatus } = toReportedError(error);
+  process.stderr.write(text);
+  process.exitCode = exitStatus;
+}
+
+export async function main(typed: string[]): Promise<void> {
+  settings.enableAutoTranspile = false;
+  process.stdout.prependListener('error', (error) => {
+    // A reader that has seen enough, such as `head`, is no fault.
+    if (errnoOf(error) !== 'EPIPE') report(error);
+    process.exit();
+  });
+  process.stderr.on('error', () => undefined);
+  const argv = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
+  try {
+    const config = await Config.load(oclifOptions());
+    assertKnownCommand(config, argv);
+    await run(argv, config);
+  } catch (error) {
+    report(error);
+  }
+}

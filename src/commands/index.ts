@@ -1,0 +1,2 @@
+import AgentStatus from './agent/status';
+export const COMMANDS = { 'agent:status': AgentStatus };
