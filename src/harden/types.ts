@@ -1,7 +1,7 @@
 import type { Environment } from '../classify/types';
 import type { HomePaths } from '../home/paths';
 import type { Pin } from '../policy/types';
-import type { OpenVault } from '../vault/types';
+import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
 
 /** What the agent hands to harden and unharden, which run inside it. */
 export interface HardenContext {
@@ -24,4 +24,20 @@ export interface HardenReport {
   warnings: string[];
   /** What to type now, such as the line that puts the shims on this shell's PATH. */
   next: string[];
+}
+
+/** What harden found in a tool's own credential store. Nothing has changed yet. */
+export interface StockLogins {
+  logins: LoginWithSecret[];
+  warnings: string[];
+  /** Deletes them from the store. Called once the vault holds them. */
+  remove(): Promise<void>;
+}
+
+/** A tool's own credential store. Both directions can be repeated after a crash. */
+export interface StockStore {
+  /** `known` are the logins of all tools so far. */
+  read(program: string, context: HardenContext, known: readonly Login[]): Promise<StockLogins>;
+  /** Writes the vault's logins back, and returns those that have nowhere to go. */
+  restore(context: HardenContext, report: HardenReport): Promise<LoginWithSecret[]>;
 }

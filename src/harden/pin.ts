@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Environment } from '../classify/types';
+import { attempt, CwError } from '../diagnostics/error';
+import { homePaths, type HomePaths } from '../home/paths';
+import type { Pin } from '../policy/types';
+import { outputOf } from './run-program';
+
+export const RUNNER = 'cw-runner';
+const MANAGER_PROGRAM = /^(mise|rtx|asdf|aqua|volta|proto)(?:-shim|-proxy)?$/;
+const MANAGER_SCRIPT = /^#![^]*\b(mise|rtx|asdf|aqua|proto|pyenv|rbenv|nodenv|goenv)["']? (?:exec|x|run)\b/;
+const MAX_SHIM_SCRIPT_BYTES = 8192;
+const MAX_LINKS = 40;
+
+export function isAccessible(path: string, mode: number): boolean {
+  return attempt(() => (accessSync(path, mode), true)) ?? false;
+}
+
+function isProgram(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) === true && isAccessible(path, constants.X_OK);
+}
+
+/** The `bin` folder of any CmdWarden home. */
+function isShimFolder(folder: string): boolean {
+  const real = attempt(() => realpathSync(folder)) ?? folder;
+  const home = homePaths(dirname(real));
+  return home.bin === real && existsSync(join(home.runtime, 'current', RUNNER));
+}
+
+function isShim(program: string): boolean {
+  const real = realpathSync(program);
+  return basename(real) === RUNNER || isShimFolder(dirname(real));
+}
+
+/** The version manager that this program only hands over to. Such a shim falls back on PATH, where ours is first. */
+function managerOf(program: string): string | undefined {
+  const linked = MANAGER_PROGRAM.exec(basename(realpathSync(program)))?.[1];
+  if (linked) return linked;
+  const script = statSync(program).size <= MAX_SHIM_SCRIPT_BYTES ? attempt(() => readFileSync(program, 'latin1')) : '';
+  const folder = dirname(program);
+  const owner = basename(folder) === 'shims' ? basename(dirname(folder)).replace(/^\./, '') : undefined;
+  return MANAGER_SCRIPT.exec(script ?? '')?.[1] ?? owner;
+}
+
+/** Relative entries go too: what they name depends on the caller's folder. */
+function foldersWithoutShims(pathVariable: string | undefined): string[] {
+  return (pathVariable ?? '').split(delimiter).filter((folder) => isAbsolute(folder) && !isShimFolder(folder));
+}
+
+/** For programs that CmdWarden starts itself, which must not come back to it through a shim. */
+export function withoutShims(env: Environment): Environment {
+  return { ...env, PATH: foldersWithoutShims(env.PATH).join(delimiter) };
+}
+
+export function programsOnPath(name: string, pathVariable: string | undefined): string[] {
+  return foldersWithoutShims(pathVariable)
+    .map((folder) => join(folder, name))
+    .filter((program) => isProgram(program) && !isShim(program));
+}
+
+/** The first real `tool` on PATH, by the name that PATH gives it, which outlives an upgrade. */
+export function findRealTool(tool: string, pathVariable: string | undefined, paths: HomePaths): string | undefined {
+  return programsOnPath(tool, pathVariable).find((program) => dirname(program) !== paths.bin && !managerOf(program));
+}
+
+/** Like `findRealTool`, but where a version manager's shim is first it asks the manager what that runs. */
+export async function locateTool(tool: string, env: Environment, paths: HomePaths): Promise<string | undefined> {
+  const [first] = programsOnPath(tool, env.PATH);
+  const manager = first && managerOf(first);
+  const answer = manager && (await outputOf(manager, ['which', tool], { env: withoutShims(env), cwd: env.HOME }));
+  const managed = answer ? findRealTool(tool, dirname(answer.trim()), paths) : undefined;
+  return managed ?? findRealTool(tool, env.PATH, paths);
+}
+
+export function pinStamp(path: string): string | undefined {
+  const stat = attempt(() => statSync(path, { bigint: true }));
+  return stat && `${stat.dev}:${stat.ino}:${stat.size}:${stat.ctimeNs}`;
+}
+
+export async function hashFile(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path, { highWaterMark: 1024 * 1024 })) hash.update(chunk as Buffer);
+  return hash.digest('hex');
+}
+
+/** In an empty home, since gh migrates its config and writes state on any command. */
+async function versionOf(path: string): Promise<string> {
+  const home = await mkdtemp(join(tmpdir(), 'cw-pin-'));
+  const env = { HOME: home, PATH: '/usr/bin:/bin', GH_NO_UPDATE_NOTIFIER: '1', GH_TELEMETRY: 'false' };
+  const output = await outputOf(path, ['--version'], { env, cwd: home });
+  await rm(home, { recursive: true, force: true });
+  return /\d+(?:\.\d+)+/.exec(output ?? '')?.[0] ?? 'unknown';
+}
+
+/** Runs the program to learn its version, so it is only for one that is accepted. */
+export async function pinTool(path: string, keepLogin: boolean): Promise<Pin> {
+  // The stamp comes first, so that a change while hashing shows on the next run.
+  const stamp = pinStamp(path);
+  if (!stamp) throw new CwError('CW_NO_TOOL', `${path} does not exist`);
+  const [sha256, version] = await Promise.all([hashFile(path), versionOf(path)]);
+  return { path, sha256, stamp, version, keepLogin };
+}
+
+/** Whether this user could change what `path` runs: the file, a link on the way, or a folder above any of them. */
+export function userCanWrite(path: string, linksLeft = MAX_LINKS): boolean {
+  const stat = attempt(() => lstatSync(path));
+  const folder = dirname(path);
+  if (!stat || linksLeft === 0) return true;
+  if (folder !== path && userCanWrite(folder, linksLeft)) return true;
+  if (stat.isSymbolicLink()) return userCanWrite(resolve(realpathSync(folder), readlinkSync(path)), linksLeft - 1);
+  // An owner can give themselves the right.
+  return stat.uid === process.getuid?.() || isAccessible(path, constants.W_OK);
+}

@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import type { Environment } from '../classify/types';
+import { attempt } from '../diagnostics/error';
+
+const TIME_LIMIT_MS = 10_000;
+const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+
+export interface RunOptions {
+  env: Environment;
+  cwd?: string;
+  input?: string;
+}
+
+/**
+ * A program's standard output, or undefined when it failed or ran past the limits. It gets a session of its own, so
+ * that it cannot prompt on a terminal and whatever it started can be ended with it.
+ */
+export function outputOf(program: string, args: string[], options: RunOptions): Promise<string | undefined> {
+  const { env, cwd = '/', input = '' } = options;
+  return new Promise((resolve) => {
+    const child = spawn(program, args, { env, cwd, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const finish = (succeeded: boolean): void => {
+      clearTimeout(timer);
+      child.stdout.destroy();
+      resolve(succeeded ? Buffer.concat(chunks).toString() : undefined);
+    };
+    // A daemon that the program left behind may hold the pipe open: then the output counts and the daemon stays.
+    const giveUp = (): void => {
+      if (child.exitCode === null && child.pid) attempt(() => process.kill(-child.pid!, 'SIGKILL'));
+      finish(child.exitCode === 0 && size <= MAX_OUTPUT_BYTES);
+    };
+    const timer = setTimeout(giveUp, TIME_LIMIT_MS);
+    child.stdout.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_OUTPUT_BYTES) giveUp();
+    });
+    child.on('error', () => finish(false)).on('close', (status) => finish(status === 0));
+    child.stdin.on('error', () => undefined).end(input);
+  });
+}

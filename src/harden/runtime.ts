@@ -1,0 +1,105 @@
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { join, sep } from 'node:path';
+import { localVerbs, packFor } from '../classify/packs';
+import { attempt, CwError } from '../diagnostics/error';
+import { readJson } from '../home/files';
+import { readLaunchFile, writeLaunchFile } from '../home/launch-file';
+import type { HomePaths } from '../home/paths';
+import type { Pin } from '../policy/types';
+import { RUNNER } from './pin';
+import type { HardenContext } from './types';
+
+type Build = HardenContext['build'];
+
+export const CREDENTIAL_HELPER = 'git-credential-cmdwarden';
+/** The shims that every hardened home has, beside one for each tool. */
+export const OWN_SHIMS = ['cw', 'cmdwarden', CREDENTIAL_HELPER];
+export const SHIM_TARGET = join('..', 'runtime', 'current', RUNNER);
+
+export function buildIdOf(dir: string): string | undefined {
+  const id = attempt(() => (readJson(join(dir, 'build.json')) as { id: unknown }).id);
+  return typeof id === 'string' && /^[\w-]+$/.test(id) ? id : undefined;
+}
+
+/** Points a link somewhere without a moment in which it is missing. False when it already did. */
+function relink(link: string, target: string): boolean {
+  if (attempt(() => readlinkSync(link)) === target) return false;
+  const draft = `${link}.cw-draft`;
+  rmSync(draft, { force: true });
+  symlinkSync(target, draft);
+  renameSync(draft, link);
+  return true;
+}
+
+function isWholeCopy(source: string, copy: string): boolean {
+  return readdirSync(source, { recursive: true, encoding: 'utf8' }).every((name) => {
+    const original = statSync(join(source, name));
+    const copied = attempt(() => statSync(join(copy, name)));
+    return original.isDirectory() || (copied?.size === original.size && (original.mode & ~copied.mode & 0o500) === 0);
+  });
+}
+
+/** Copies the build into the home and makes it current. The build before it stays, since an agent may still run it. */
+export function installRuntime(paths: HomePaths, build: Build): string {
+  const id = buildIdOf(build.dir);
+  if (!id || !existsSync(join(build.dir, RUNNER))) {
+    throw new CwError('CW_CONFIG', `${build.dir} is not a whole build`, 'Install or build CmdWarden again.');
+  }
+  const folder = join(paths.runtime, id);
+  mkdirSync(paths.runtime, { recursive: true, mode: 0o700 });
+  if (!isWholeCopy(build.dir, folder)) {
+    const draft = `${folder}.cw-draft`;
+    try {
+      rmSync(draft, { recursive: true, force: true });
+      cpSync(realpathSync(build.dir), draft, { recursive: true, dereference: true });
+      rmSync(folder, { recursive: true, force: true });
+      renameSync(draft, folder);
+    } finally {
+      rmSync(draft, { recursive: true, force: true });
+    }
+  }
+  const current = join(paths.runtime, 'current');
+  const previous = attempt(() => readlinkSync(current));
+  if (relink(current, id)) {
+    const older = readdirSync(paths.runtime).filter((name) => ![id, previous, 'current'].includes(name));
+    for (const name of older) rmSync(join(paths.runtime, name), { recursive: true, force: true });
+  }
+  return folder;
+}
+
+/** Returns the names that were missing or wrong. */
+export function installShims(paths: HomePaths, tools: string[]): string[] {
+  mkdirSync(paths.bin, { recursive: true, mode: 0o700 });
+  return [...tools, ...OWN_SHIMS].filter((name) => relink(join(paths.bin, name), SHIM_TARGET));
+}
+
+export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, Pin>>, build?: Build): void {
+  const before = readLaunchFile(paths);
+  const homeCli = join(paths.runtime, 'current', 'cli.cjs');
+  const runtime = attempt(() => realpathSync(paths.runtime)) ?? paths.runtime;
+  const fromPackage = build && !realpathSync(build.dir).startsWith(runtime + sep);
+  const known = Array.isArray(before?.cli) ? before.cli : [];
+  const packageCli = fromPackage ? [join(build.dir, 'cli.cjs')] : known.filter((cli) => cli !== homeCli);
+  const tools = Object.entries(pins).map(([tool, { path }]) => {
+    const pack = packFor(tool);
+    return [tool, { path, localVerbs: pack ? localVerbs(pack) : [] }] as const;
+  });
+  const launch = {
+    version: 1 as const,
+    node: build?.node ?? before?.node ?? process.execPath,
+    cli: [...packageCli, homeCli],
+    tools: Object.fromEntries(tools),
+  };
+  if (JSON.stringify(launch) !== JSON.stringify(before)) writeLaunchFile(paths, launch);
+}

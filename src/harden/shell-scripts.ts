@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { shellQuote } from '../diagnostics/printable';
+import type { HomePaths } from '../home/paths';
+
+export const scriptFolder = (paths: HomePaths): string => join(paths.root, 'shell');
+const fishQuote = (word: string): string => `'${word.replace(/['\\]/g, '\\$&')}'`;
+
+/** The line that puts the shims first on PATH, in fish or in a POSIX shell. */
+export function sourceLine(paths: HomePaths, fish: boolean): string {
+  const folder = scriptFolder(paths);
+  return fish ? `source ${fishQuote(join(folder, 'env.fish'))}` : `. ${shellQuote(join(folder, 'env.sh'))}`;
+}
+
+/** The same for a start-up file, where it must stay quiet after the home was deleted. */
+export function guardedSourceLine(paths: HomePaths, fish: boolean): string {
+  const line = sourceLine(paths, fish);
+  const script = line.slice(line.indexOf(' ') + 1);
+  return fish ? `if test -r ${script}; ${line}; end` : `if [ -r ${script} ]; then ${line}; fi`;
+}
+
+/** By their names in `scriptFolder`. Completion is fetched from `cw` on the first Tab, not when the shell starts. */
+export function shellScripts(paths: HomePaths): Record<string, string> {
+  const fishCompletion = `${fishQuote(join(paths.bin, 'cw'))} completion fish | source\n`;
+  const cw = shellQuote(join(paths.bin, 'cw'));
+  const completions = fishQuote(join(scriptFolder(paths), 'completions'));
+  return {
+    'env.sh': `# Written by \`cw harden\`. Puts CmdWarden's shims first on PATH, once.
+_cw_bin=${shellQuote(paths.bin)}
+_cw_rest=":\${PATH:+$PATH:}"
+while [ "\${_cw_rest#*":$_cw_bin:"}" != "$_cw_rest" ]; do
+  _cw_rest="\${_cw_rest%%":$_cw_bin:"*}:\${_cw_rest#*":$_cw_bin:"}"
+done
+export PATH="$_cw_bin\${_cw_rest%:}"
+unset _cw_bin _cw_rest
+
+case $- in *i*)
+  if [ -n "\${BASH_VERSION-}" ]; then
+    _cw_load_completion() { complete -r cw cmdwarden; eval "$(${cw} completion bash)"; return 124; }
+    complete -F _cw_load_completion cw cmdwarden
+  elif [ -n "\${ZSH_VERSION-}" ] && typeset -f compdef >/dev/null; then
+    _cw_load_completion() { compdef -d cw cmdwarden; eval "$(${cw} completion zsh)"; _normal; }
+    compdef _cw_load_completion cw cmdwarden
+  fi
+esac
+`,
+    'env.fish': `# Written by \`cw harden\`. Puts CmdWarden's shims first on PATH, once.
+while set -l index (contains --index -- ${fishQuote(paths.bin)} $PATH)
+    set --erase PATH[$index]
+end
+set -gx PATH ${fishQuote(paths.bin)} $PATH
+contains -- ${completions} $fish_complete_path
+or set -g fish_complete_path $fish_complete_path ${completions}
+`,
+    'completions/cw.fish': fishCompletion,
+    'completions/cmdwarden.fish': fishCompletion,
+  };
+}

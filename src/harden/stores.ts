@@ -1,0 +1,21 @@
+import { packFor, packNames } from '../classify/packs';
+import { CwError } from '../diagnostics/error';
+import { ghStore } from '../logins/gh-store';
+import { gitStore } from '../logins/git-store';
+import type { StockStore } from './types';
+
+const STORES: Record<string, StockStore> = { gh: ghStore, git: gitStore };
+
+export function storeOf(tool: string): StockStore | undefined {
+  return Object.hasOwn(STORES, tool) ? STORES[tool] : undefined;
+}
+
+/** The tools once each, in the order of their packs, so that git can use what gh found. */
+export function checkedTools(tools: string[]): string[] {
+  const known = packNames();
+  const unknown = tools.find((tool) => !packFor(tool));
+  const fix = `Name one or more of: ${known.join(', ')}.`;
+  if (tools.length === 0) throw new CwError('CW_USAGE', 'no tool was named', fix);
+  if (unknown !== undefined) throw new CwError('CW_USAGE', `there is no pack for ${unknown}`, fix);
+  return known.filter((tool) => tools.includes(tool));
+}

@@ -1,0 +1,73 @@
+import { existsSync, rmdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { attempt } from '../diagnostics/error';
+import { formerHelpers } from '../logins/git-helpers';
+import { loginName, vaultLogins } from '../logins/login-list';
+import { removeCreatedFolders } from './blocks';
+import { gitNeedsGh, removeHelperBlock } from './git-block';
+import { type Journal, openJournal } from './journal';
+import { forgetOriginals } from './originals';
+import { OWN_SHIMS, syncLaunchFile } from './runtime';
+import { removeShimsFromPath } from './shell-path';
+import { checkedTools, storeOf } from './stores';
+import type { HardenContext, HardenReport } from './types';
+import { tilde } from './user-files';
+
+/** The logins go back first, and leave the vault last. The journal forgets the tool only when all is done. */
+async function unhardenTool(
+  context: HardenContext,
+  tool: string,
+  journal: Journal,
+  report: HardenReport,
+): Promise<void> {
+  const { paths, vault, env } = context;
+  const homeless = (await storeOf(tool)?.restore(context, report)) ?? [];
+  if (tool === 'git') {
+    const ghStays = journal.data.tools.gh?.keepLogin === false;
+    const why = ghStays && gitNeedsGh(formerHelpers(vault), vaultLogins(vault, 'gh'), env);
+    if (why)
+      report.warnings.push(`gh is still hardened, and ${why}. Run \`cw unharden gh\` too, or \`cw harden git\`.`);
+    removeHelperBlock(context, journal, report);
+  }
+  rmSync(join(paths.bin, tool), { force: true });
+  context.setPin(tool, undefined);
+  syncLaunchFile(paths, context.pins());
+  forgetOriginals(vault, tool);
+  vault.replaceLogins(tool, homeless);
+  journal.record(({ tools }) => delete tools[tool]);
+  report.changes.push(`removed the shim and the pin of ${tool}`);
+  for (const login of homeless) {
+    report.warnings.push(
+      `${tool} has no store for ${loginName(login)}, so it stays in the vault for the next \`cw harden ${tool}\`.`,
+    );
+  }
+}
+
+function removeSharedParts(context: HardenContext, journal: Journal, report: HardenReport): void {
+  const { paths, env } = context;
+  removeHelperBlock(context, journal, report);
+  removeShimsFromPath(context, journal, report);
+  removeCreatedFolders(journal);
+  if (!existsSync(paths.bin)) return;
+  for (const name of [...OWN_SHIMS, ...report.tools]) {
+    for (const file of [name, `${name}.cw-draft`]) rmSync(join(paths.bin, file), { force: true });
+  }
+  attempt(() => rmdirSync(paths.bin));
+  report.changes.push(
+    `${tilde(paths.root, env)} keeps the vault, policy, audit log and runtime; after \`cw agent stop\` it can be deleted`,
+  );
+}
+
+export async function unharden(context: HardenContext, tools: string[]): Promise<HardenReport> {
+  const report: HardenReport = { tools: checkedTools(tools), changes: [], warnings: [], next: [] };
+  const journal = openJournal(context.paths, context.vault);
+  const hardened = (): string[] => Object.keys({ ...journal.data.tools, ...context.pins() });
+  for (const tool of report.tools) {
+    if (hardened().includes(tool)) await unhardenTool(context, tool, journal, report);
+    else report.warnings.push(`${tool} is not hardened.`);
+  }
+  if (hardened().length === 0) removeSharedParts(context, journal, report);
+  // bash and zsh remember where they found a command.
+  if (report.changes.length > 0 && basename(context.env.SHELL ?? '') !== 'fish') report.next.push('hash -r');
+  return report;
+}

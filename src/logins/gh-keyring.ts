@@ -1,0 +1,45 @@
+import type { Environment } from '../classify/types';
+import { platform } from '../platform';
+import type { Login } from '../vault/types';
+
+/** gh keeps a token under its account's name, and the active account's once more under the empty name. */
+export interface KeyringEntry {
+  host: string;
+  account: string;
+  token: string;
+}
+
+export const ACTIVE_SLOT = '';
+const serviceOf = (host: string): string => `gh:${host}`;
+
+/** go-keyring, which gh uses, encodes values on some systems. */
+function decode(value: string): string {
+  const [, encoding, data] = /^go-keyring-(base64|encoded):(.*)$/s.exec(value) ?? [];
+  return data === undefined ? value : Buffer.from(data, encoding === 'base64' ? 'base64' : 'hex').toString();
+}
+
+/** Throws CW_KEYRING when the keyring is locked or out of reach. */
+export async function readEntries(env: Environment, accounts: Login[]): Promise<KeyringEntry[]> {
+  const keyring = platform.keyring(env);
+  const hosts = new Set(['github.com', ...accounts.map(({ host }) => host)]);
+  const entries: KeyringEntry[] = [];
+  for (const { host, account } of [...accounts, ...[...hosts].map((host) => ({ host, account: ACTIVE_SLOT }))]) {
+    const value = await keyring.get(serviceOf(host), account);
+    if (value) entries.push({ host, account, token: decode(value) });
+  }
+  return entries;
+}
+
+export function tokenIn(entries: KeyringEntry[], login: Login): string | undefined {
+  const slot = (account: string): string | undefined =>
+    entries.find((entry) => entry.host === login.host && entry.account === account)?.token;
+  return slot(login.account) ?? (login.active ? slot(ACTIVE_SLOT) : undefined);
+}
+
+export async function writeEntries(env: Environment, entries: KeyringEntry[]): Promise<void> {
+  for (const { host, account, token } of entries) await platform.keyring(env).set(serviceOf(host), account, token);
+}
+
+export async function deleteEntries(env: Environment, entries: Omit<KeyringEntry, 'token'>[]): Promise<void> {
+  for (const { host, account } of entries) await platform.keyring(env).delete(serviceOf(host), account);
+}
