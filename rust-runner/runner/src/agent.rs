@@ -1,0 +1,128 @@
+//! The runner's side of the agent's protocol, which `src/protocol/` defines.
+
+use crate::home::Home;
+use crate::os;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+const START_PATIENCE: Duration = Duration::from_secs(5);
+/// Longer than the agent lets a card wait.
+const CARD_PATIENCE: Duration = Duration::from_secs(115);
+
+#[derive(Clone, Copy)]
+pub enum Unreachable {
+    Sandboxed,
+    Down,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Refusal {
+    pub text: String,
+    pub exit_status: i32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Frame<T> {
+    notice: Option<String>,
+    show_card: Option<String>,
+    pub error: Option<Refusal>,
+    pub result: Option<T>,
+}
+
+pub struct Connection(BufReader<os::Stream>);
+
+impl Connection {
+    /// Connects, and starts the agent if none runs. `node` is asked only then.
+    pub fn open(home: &Home, node: impl Fn() -> Option<PathBuf>) -> Result<Connection, Unreachable> {
+        let deadline = Instant::now() + START_PATIENCE;
+        loop {
+            match os::connect(home) {
+                Ok(stream) => return Ok(Connection(BufReader::new(stream))),
+                Err(error) if is_barred(&error) || os::in_sandbox() => return Err(Unreachable::Sandboxed),
+                Err(_) if Instant::now() > deadline => return Err(Unreachable::Down),
+                Err(_) => {}
+            }
+            match os::start_agent(home, &node().ok_or(Unreachable::Down)?) {
+                Ok(true) => {}
+                Ok(false) => std::thread::sleep(Duration::from_millis(2)),
+                Err(error) if is_barred(&error) => return Err(Unreachable::Sandboxed),
+                Err(_) => return Err(Unreachable::Down),
+            }
+        }
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> io::Result<()> {
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        // Of a variable that is set twice, programs read the first.
+        let mut env = BTreeMap::new();
+        for (name, value) in std::env::vars_os() {
+            env.entry(lossy(name)).or_insert_with(|| lossy(value));
+        }
+        let cwd = lossy(std::env::current_dir().unwrap_or_default().into());
+        self.send(&json!({ "method": method, "params": params, "cwd": cwd, "env": env }))
+    }
+
+    pub fn send(&mut self, frame: &Value) -> io::Result<()> {
+        let mut line = serde_json::to_vec(frame)?;
+        line.push(b'\n');
+        self.0.get_mut().write_all(&line)
+    }
+
+    /// Shows notices and cards until the answer comes. `on_silence` says whether to wait one more `patience`.
+    pub fn answer<T: DeserializeOwned>(
+        &mut self,
+        home: &Home,
+        patience: Duration,
+        mut on_silence: impl FnMut() -> bool,
+    ) -> io::Result<Result<T, Refusal>> {
+        self.0.get_ref().set_read_timeout(Some(patience))?;
+        let mut card: Option<Child> = None;
+        let mut line = Vec::new();
+        let answer = loop {
+            match self.0.read_until(b'\n', &mut line) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock && on_silence() => continue,
+                Err(error) => break Err(error),
+                Ok(_) => {}
+            }
+            let frame: Frame<T> = match serde_json::from_slice(&std::mem::take(&mut line)) {
+                Ok(frame) => frame,
+                Err(error) => break Err(error.into()),
+            };
+            if let Some(answer) = frame.error.map(Err).or(frame.result.map(Ok)) {
+                break Ok(answer);
+            }
+            say(&frame.notice.unwrap_or_default());
+            card = card.or_else(|| show_card(home, frame.show_card?));
+            self.0.get_ref().set_read_timeout(Some(CARD_PATIENCE))?;
+        };
+        // The card gives the terminal back before the tool takes it.
+        if let Some(mut card) = card {
+            card.wait()?;
+        }
+        answer
+    }
+}
+
+/// Writes to standard error, which the caller may have closed.
+pub fn say(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// The card uses the terminal itself, and none of the command's three streams.
+fn show_card(home: &Home, id: String) -> Option<Child> {
+    let terminal = || os::terminal().ok();
+    let mut command = home.cli(vec!["gate".into(), "--request".into(), id.into()])?.command();
+    command.stdin(terminal()?).stdout(terminal()?).stderr(terminal()?).spawn().ok()
+}
+
+fn is_barred(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}

@@ -1,0 +1,54 @@
+//! Where the runner finds its home: from its own location, never from inherited variables.
+
+use crate::launch::Launch;
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+pub struct Home {
+    pub root: PathBuf,
+    /// The folder of this binary, which also holds the agent.
+    pub build: PathBuf,
+}
+
+/// Written by `src/home/launch-file.ts`.
+#[derive(Deserialize)]
+pub struct LaunchFile {
+    pub node: PathBuf,
+    cli: Vec<PathBuf>,
+    pub tools: HashMap<String, Tool>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tool {
+    pub path: PathBuf,
+    pub local_verbs: Vec<String>,
+}
+
+impl Home {
+    /// The binary is `$CW_HOME/runtime/BUILD/cw-runner`.
+    pub fn of_this_binary() -> Option<Home> {
+        let build = std::env::current_exe().ok()?.parent()?.to_owned();
+        let root = build.ancestors().take(3).last()?.to_owned();
+        Some(Home { root, build })
+    }
+
+    pub fn with_root(self, root: &OsStr) -> Home {
+        Home { root: root.into(), ..self }
+    }
+
+    pub fn launch_file(&self) -> Option<LaunchFile> {
+        serde_json::from_slice(&std::fs::read(self.root.join("launch.json")).ok()?).ok()
+    }
+
+    /// `cw` with these arguments, for this home.
+    pub fn cli(&self, args: Vec<OsString>) -> Option<Launch> {
+        let file = self.launch_file()?;
+        let entry = file.cli.into_iter().find(|path| path.exists())?;
+        let mut launch = Launch::new(file.node, [entry.into()].into_iter().chain(args).collect());
+        launch.set("CW_HOME", &self.root);
+        Some(launch)
+    }
+}

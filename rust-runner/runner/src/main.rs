@@ -1,0 +1,52 @@
+//! The runner is every shim, the git credential helper and `$CW_HOME/bin/cw`. It holds no policy: it asks the agent
+//! and does what it is told.
+
+// Rust's own start-up would ignore SIGPIPE and reopen closed streams, and the real tool would inherit both.
+#![no_main]
+#![deny(unsafe_code)]
+
+mod agent;
+mod home;
+mod launch;
+#[allow(unsafe_code)]
+mod os;
+mod shim;
+
+use home::Home;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+const REFUSED: i32 = 77;
+
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> i32 {
+    let mut args = std::env::args_os();
+    let name = PathBuf::from(args.next().unwrap_or_default());
+    let name = name.file_name().unwrap_or_default().to_string_lossy();
+    let args: Vec<OsString> = args.collect();
+    let Some(home) = Home::of_this_binary() else {
+        return broken("the shim cannot find its own folder");
+    };
+    match (&*name, args.as_slice()) {
+        ("cw-runner", [flag, root, node]) if flag == "--start-agent" => {
+            match agent::Connection::open(&home.with_root(root), || Some(Path::new(node).to_owned())) {
+                Ok(_) => 0,
+                Err(agent::Unreachable::Sandboxed) => REFUSED,
+                Err(agent::Unreachable::Down) => 1,
+            }
+        }
+        ("cw" | "cmdwarden", _) => match home.cli(args) {
+            Some(cli) => broken(&format!("Node does not start ({})", os::exec(&cli))),
+            None => broken("launch.json is missing or damaged"),
+        },
+        ("git-credential-cmdwarden", _) => shim::credential_helper(&home, &args),
+        (tool, _) => shim::run(&home, tool, args),
+    }
+}
+
+/// The one refusal that the runner words itself, for when not even Node can be started.
+fn broken(cause: &str) -> i32 {
+    eprintln!("CmdWarden: CW_NO_AGENT: {cause}\nAsk the person to install CmdWarden again and run its `cw harden`.");
+    REFUSED
+}

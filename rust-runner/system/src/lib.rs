@@ -1,0 +1,4 @@
+//! System calls that Node lacks. They report facts; the agent decides what the facts mean.
+
+#[cfg(target_os = "linux")]
+pub mod linux;
