@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   closeSync,
   fsyncSync,
   mkdirSync,
@@ -39,6 +40,7 @@ export function writeDurably(path: string, content: string | Uint8Array, mode = 
   try {
     rmSync(draft, { force: true });
     writeFileSync(draft, content, { mode, flag: 'wx', flush: true });
+    chmodSync(draft, mode);
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });

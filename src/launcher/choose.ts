@@ -1,0 +1,117 @@
+import type { LauncherKind } from '../policy/types';
+import type { ProcessId, ProcessStatus } from '../platform/types';
+import type { Harness } from './harnesses';
+import type { Program, Role } from './program';
+
+export interface Ancestor extends ProcessStatus {
+  program: Program;
+}
+
+export interface Evidence {
+  /** The caller first, then its ancestors. */
+  chain: Ancestor[];
+  /** The caller carries a harness's mark. */
+  marked: boolean;
+  /** The harness whose marker is in the caller's environment. */
+  marker?: Harness;
+  kindOf(key: string): LauncherKind | null;
+}
+
+export interface Launcher {
+  key: string;
+  name: string;
+  kind: LauncherKind | null;
+  why: string;
+  process: Ancestor;
+  role: Role | 'harness' | 'detached';
+  /** It may be marked: it is the harness itself, not an editor or a person's shell. */
+  markable: boolean;
+  /** For a harness known only by a marker, the launcher that it runs in, since a marker must not raise trust. */
+  host?: string;
+}
+
+export const DETACHED_KEY = 'harness:detached';
+export const SSH_LOGIN_KEY = 'ssh:login';
+export const SSH_COMMAND_KEY = 'ssh:command';
+
+/** The key under which `cw me` enrols one shell. */
+export function shellKey({ pid, start }: ProcessId): string {
+  return `shell:${pid}-${start}`;
+}
+
+export function chooseLauncher(evidence: Evidence): Launcher {
+  const launcher = harnessAncestor(evidence) ?? harnessByMarker(evidence) ?? nearestProgram(evidence, 1);
+  if (launcher.role === 'harness' || !evidence.marked) return launcher;
+  const why = "it carries an AI harness's mark, and has left that harness's process tree";
+  return { ...launcher, key: DETACHED_KEY, name: 'A detached AI command', kind: null, role: 'detached', why };
+}
+
+function harnessKind(evidence: Evidence, key: string): LauncherKind | null {
+  return evidence.kindOf(key) && 'ai-harness';
+}
+
+/** The outermost, because a harness can start a program that looks like any other. */
+function harnessAncestor(evidence: Evidence): Launcher | undefined {
+  const process = evidence.chain.findLast(
+    ({ program }) => program.harness ?? evidence.kindOf(program.key) === 'ai-harness',
+  );
+  if (!process) return undefined;
+  const { harness, ...program } = process.program;
+  const key = harness ? `harness:${harness.id}` : program.key;
+  const why = `an ancestor is ${harness ? 'a known' : 'enrolled as an'} AI harness`;
+  const name = harness?.name ?? program.name;
+  return { key, name, kind: harnessKind(evidence, key), why, process, role: 'harness', markable: true };
+}
+
+/** An editor hosts the person and the agent under the same ancestors, and only the agent's shells start with a marker. */
+function harnessByMarker(evidence: Evidence): Launcher | undefined {
+  const { chain } = evidence;
+  const top = chain.findLastIndex(({ program }) => program.startedBy);
+  const harness = chain[top]?.program.startedBy ?? evidence.marker;
+  if (!harness) return undefined;
+  const host = nearestProgram(evidence, Math.max(top, 0) + 1);
+  const key = `harness:${harness.id}@${host.key}`;
+  return {
+    key,
+    name: `${harness.name} in ${host.name}`,
+    kind: harnessKind(evidence, key),
+    why: "it was started with an AI agent's marker in its environment",
+    process: chain[top] ?? chain[1] ?? host.process,
+    role: 'harness',
+    markable: top >= 0,
+    host: host.key,
+  };
+}
+
+function nearestProgram({ chain, kindOf }: Evidence, from: number): Launcher {
+  const isOwnShell = (process: Ancestor): boolean => process.program.interactive && kindOf(shellKey(process)) !== null;
+  const found = chain.findIndex(
+    (process, index) => index >= from && (!/^(shell|wrapper)$/.test(process.program.role) || isOwnShell(process)),
+  );
+  const at = found < 0 ? chain.length - 1 : found;
+  const process = chain[at] as Ancestor;
+  const { key, name, why } = isOwnShell(process)
+    ? { key: shellKey(process), name: `this ${process.program.name}`, why: 'this shell was confirmed with `cw me`' }
+    : describe(process, chain[at - 1], chain[at + 1]);
+  const kind = kindOf(key);
+  const role = process.program.role;
+  return { key, name, why, process, role, markable: false, kind: key === SSH_COMMAND_KEY ? kind && 'app' : kind };
+}
+
+function describe({ program }: Ancestor, child?: Ancestor, parent?: Ancestor) {
+  const hostsPerson = Boolean(child?.hasTerminal && child.program.interactive);
+  // Any process can hide its program and call itself sshd, but none can give itself a privileged parent.
+  if (program.role === 'ssh' && (!program.key.startsWith('hidden:') || parent?.program.privileged)) {
+    return hostsPerson
+      ? { key: SSH_LOGIN_KEY, name: 'an ssh login', why: 'it runs in an interactive ssh login' }
+      : { key: SSH_COMMAND_KEY, name: 'an ssh command', why: 'ssh ran it as a command, which is never a terminal' };
+  }
+  if (program.role === 'editor' && hostsPerson) {
+    return {
+      key: `${program.key}+terminal`,
+      name: `${program.name} terminal`,
+      why: "it runs in the editor's terminal",
+    };
+  }
+  return { key: program.key, name: program.name, why: 'it is the nearest ancestor that is not a shell or a wrapper' };
+}

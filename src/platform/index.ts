@@ -1,0 +1,14 @@
+import { linux } from './linux';
+import type { Platform, ProcessId } from './types';
+
+export { socketAddress } from './linux/sockets';
+
+export const platform: Platform = linux;
+
+export function isAlive({ pid, start }: ProcessId): boolean {
+  return platform.status(pid)?.start === start;
+}
+
+export function isSameProcess(a: ProcessId, b: ProcessId): boolean {
+  return a.pid === b.pid && a.start === b.start;
+}

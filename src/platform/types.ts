@@ -1,0 +1,60 @@
+import type { Socket } from 'node:net';
+import type { Environment } from '../classify/types';
+
+/** A pid is reused; with its start time it names one process. */
+export interface ProcessId {
+  pid: number;
+  start: number;
+}
+
+/** What is cheap to read, and is read on every call. */
+export interface ProcessStatus extends ProcessId {
+  parent: number;
+  name: string;
+  /** Changes when the process runs another program, so that its `ProcessImage` can be remembered. */
+  imageId: string;
+  hasTerminal: boolean;
+  inForeground: boolean;
+}
+
+/** The program that a process runs, and how it was started. */
+export interface ProcessImage {
+  /** Absent when the system hides it, as for another user's process. */
+  executable?: string;
+  argv: string[];
+  env: Environment;
+  cwd?: string;
+  privileged: boolean;
+}
+
+export interface Keyring {
+  get(service: string, account: string): Promise<string | undefined>;
+  set(service: string, account: string, value: string): Promise<void>;
+  delete(service: string, account: string): Promise<void>;
+}
+
+/** All that differs by operating system. */
+export interface Platform {
+  /** Undefined once the process has ended. */
+  status(pid: number): ProcessStatus | undefined;
+  image(pid: number): ProcessImage;
+  /** Each process comes before its own children are looked up. */
+  tree(pid: number): Iterable<number>;
+
+  /** The pid behind a local socket, if it is this user's and visible from here. */
+  socketPeer(socket: Socket): number | undefined;
+  /** Which of these processes opened a loopback connection. */
+  loopbackPeer(socket: Socket, candidates: Iterable<number>): number | undefined;
+
+  /** Children inherit a mark and can only lower it, so a lower one means less trust. Infinity is none. */
+  markOf(pid: number): number;
+  setMark(pid: number, mark: number): void;
+
+  /** Shuts other processes of this user out of this one. */
+  forbidInspection(): void;
+  /** A folder in memory, for the files of a run that must read a credential. */
+  volatileFolder(): string;
+  /** Folders that only an administrator can write. */
+  trustedPath: string;
+  keyring(env: Environment): Keyring;
+}

@@ -1,0 +1,94 @@
+import type { Target } from '../classify/types';
+import { DEFAULT_LEVELS, DEFAULT_RULES, MATRIX } from './defaults';
+import { matchesPattern } from './pattern';
+import { type Decision, EFFECTS, type Level, LEVELS, type Policy, type Question, type Rule } from './types';
+
+type Untargeted = Omit<Question, 'target'>;
+
+export function levelOf(
+  policy: Policy,
+  question: Pick<Question, 'launcher' | 'kind' | 'tool' | 'ceiling'>,
+): Level | null {
+  const { kind, ceiling } = question;
+  if (!kind) return ceiling === 'deny' ? ceiling : null;
+  const levels = policy.launchers[question.launcher]?.levels;
+  const level = levels?.[question.tool] ?? levels?.['*'] ?? DEFAULT_LEVELS[kind];
+  return ceiling && LEVELS.indexOf(ceiling) < LEVELS.indexOf(level) ? ceiling : level;
+}
+
+/** Finding a target can take a call to git, so it is looked for only when it can change the decision. */
+export function dependsOnTarget(policy: Policy, question: Untargeted, now: number): boolean {
+  return rulesFor(policy, question, now).some((rule) => rule.host ?? rule.repo ?? rule.branch ?? rule.offDefaultBranch);
+}
+
+export function decide(policy: Policy, question: Question, now: number): Decision {
+  const level = levelOf(policy, question);
+  const effect = MATRIX[question.class][level ?? 'none'];
+  const standing = level ? `the ${level} level` : 'a launcher that is not enrolled';
+  const byLevel = { effect, level, why: `${standing} gets "${effect}" for ${question.class} commands` };
+  if (effect === 'deny') return byLevel;
+
+  let strictest: Decision | undefined;
+  for (const rule of rulesFor(policy, question, now)) {
+    const decision = applyRule(rule, question, byLevel);
+    if (decision && (!strictest || EFFECTS.indexOf(decision.effect) > EFFECTS.indexOf(strictest.effect))) {
+      strictest = decision;
+    }
+  }
+  return strictest ?? byLevel;
+}
+
+function applyRule(rule: Rule, question: Question, { level }: Decision): Decision | undefined {
+  const fit = targetFit(rule, question);
+  if (fit === 'all' || (fit === 'some' && rule.effect !== 'allow')) {
+    const doubted = rule.effect === 'allow' && question.ceiling;
+    return doubted ? undefined : { effect: rule.effect, level, rule, why: `rule ${rule.id} says "${rule.effect}"` };
+  }
+  if (fit === 'maybe' && rule.effect !== 'allow') {
+    return { effect: 'ask', level, rule, why: `its target cannot be told, so rule ${rule.id} may apply` };
+  }
+  return undefined;
+}
+
+function rulesFor(policy: Policy, question: Untargeted, now: number): Rule[] {
+  const applies = (rule: Rule): boolean =>
+    (rule.tool === undefined || rule.tool === question.tool) &&
+    // Only a rule that names a command or the class reaches local commands.
+    (rule.classes?.includes(question.class) ?? (question.class !== 'local' || rule.command !== undefined)) &&
+    (rule.command?.every((word, index) => word === question.command[index]) ?? true) &&
+    (rule.kind === undefined || rule.kind === question.kind) &&
+    (rule.launcher === undefined || matchesPattern(rule.launcher, question.launcher)) &&
+    (rule.flags?.every((flag) => question.flags.includes(flag)) ?? true) &&
+    !rule.withoutFlags?.some((flag) => question.flags.includes(flag)) &&
+    (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now);
+  return [...policy.rules.filter(applies), ...DEFAULT_RULES.filter(applies)];
+}
+
+/** How much of what a command acts on lies within a rule, from the worst fit to the best. */
+const FITS = ['none', 'maybe', 'some', 'all'] as const;
+type Fit = (typeof FITS)[number];
+
+function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
+  // The broker checks each read against the rules, so only a change with an untold target is in doubt.
+  const untold: Fit = commandClass === 'local' || commandClass === 'read' ? 'none' : 'maybe';
+  const fitOf = (pattern?: string, value?: string): Fit =>
+    pattern === undefined ? 'all' : value === undefined ? untold : matchesPattern(pattern, value) ? 'all' : 'none';
+  const fits = [fitOf(rule.host, target.host), fitOf(rule.repo, target.repo), branchFit(rule, target, untold)];
+  return FITS.find((fit) => fits.includes(fit)) ?? 'all';
+}
+
+function branchFit(rule: Rule, target: Target, untold: Fit): Fit {
+  const { branch, offDefaultBranch } = rule;
+  if (branch === undefined && !offDefaultBranch) return 'all';
+  if (!target.branches?.length) return target.repo === undefined ? untold : 'none';
+  if (offDefaultBranch && mayChangeDefaultBranch(target)) return 'none';
+  const within = target.branches.filter((name) => matchesPattern(branch ?? '*', name));
+  if (within.length > 0) return within.length === target.branches.length ? 'all' : 'some';
+  return target.branches.some((name) => name.includes('*')) ? 'maybe' : 'none';
+}
+
+/** Where the clone does not know the default branch, the usual names stand for it. */
+export function mayChangeDefaultBranch({ branches, defaultBranch }: Target): boolean {
+  const defaults = defaultBranch ? [defaultBranch] : ['main', 'master', 'trunk', 'develop'];
+  return branches?.some((branch) => defaults.some((name) => matchesPattern(branch, name))) ?? false;
+}

@@ -1,0 +1,19 @@
+import type { CommandClass } from '../classify/types';
+import type { Effect, LauncherKind, Level, Policy, Rule } from './types';
+
+export const DEFAULT_LEVELS: Record<LauncherKind, Level> = { terminal: 'trusted', 'ai-harness': 'read', app: 'read' };
+
+export const MATRIX: Record<CommandClass, Record<Level | 'none', Effect>> = {
+  local: { deny: 'allow', read: 'allow', trusted: 'allow', full: 'allow', none: 'allow' },
+  read: { deny: 'deny', read: 'allow', trusted: 'allow', full: 'allow', none: 'ask' },
+  write: { deny: 'deny', read: 'ask', trusted: 'allow', full: 'allow', none: 'ask' },
+  destructive: { deny: 'deny', read: 'ask', trusted: 'ask', full: 'allow', none: 'ask' },
+  reveal: { deny: 'deny', read: 'ask', trusted: 'ask', full: 'allow', none: 'ask' },
+  unknown: { deny: 'deny', read: 'ask', trusted: 'ask', full: 'allow', none: 'ask' },
+};
+
+export const DEFAULT_RULES: Rule[] = [];
+
+export function emptyPolicy(): Policy {
+  return { version: 1, launchers: {}, rules: [], pins: {} };
+}

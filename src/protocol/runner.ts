@@ -1,0 +1,28 @@
+/** What the runner asks of the agent; `rust-runner/runner/src/shim.rs` is the other side. */
+export interface RunnerApi {
+  run: { params: { tool: string; args: string[] }; result: Plan };
+  /** git's credential protocol. */
+  credential: { params: { action: string; input: string }; result: { output: string } };
+}
+
+/** How to start the real tool. */
+export interface Plan {
+  path: string;
+  /** Added after the caller's arguments. */
+  extraArgs?: string[];
+  /** Start from an empty environment, not the caller's. */
+  clearEnv?: boolean;
+  /** `null` removes a variable. */
+  env?: Record<string, string | null>;
+  /** Stay as the tool's parent, send a `ToolExit` when it ends, and wait for an `Ending`. */
+  supervise?: boolean;
+}
+
+export interface ToolExit {
+  succeeded: boolean;
+}
+
+export interface Ending {
+  /** Replaces the tool's own, when it failed because CmdWarden refused it a credential. */
+  exitStatus?: number;
+}

@@ -1,0 +1,110 @@
+import { hkdfSync } from 'node:crypto';
+import { nanoid } from 'nanoid';
+import { attempt } from '../diagnostics/error';
+import type { HomePaths } from '../home/paths';
+import { damagedVault, holds, type VaultContent, writeVaultFiles } from './file';
+import { KEY_BYTES, seal, unseal } from './seal';
+import type { Slot } from './slots';
+import type { Login, LoginWithSecret, OpenVault } from './types';
+
+const LOGINS = 'logins';
+
+export function loginId({ tool, protocol, host, path, account }: Login): string {
+  return `login ${JSON.stringify([tool, protocol, host, path ?? '', account])}`;
+}
+
+/** While it is open, memory is the truth: an edit to the file changes nothing, and the next write replaces it. */
+export class Vault implements OpenVault {
+  private loginList: Login[] | undefined;
+
+  private constructor(
+    private readonly paths: HomePaths,
+    readonly key: Buffer,
+    private content: VaultContent,
+    private ids: Map<string, string>,
+  ) {}
+
+  static create(paths: HomePaths, key: Buffer, slots: Slot[], notes: Record<string, unknown>): Vault {
+    const vault = new Vault(paths, key, { slots, index: '', records: {} }, new Map());
+    vault.change(Object.entries(notes));
+    return vault;
+  }
+
+  static open(paths: HomePaths, key: Buffer, content: VaultContent): Vault {
+    const index = attempt(() => unseal(key, 'index', content.index).toString());
+    const ids = new Map(JSON.parse(index ?? '[]') as [string, string][]);
+    if (!index || [...ids.values()].some((id) => !content.records[id])) throw damagedVault(paths.vault);
+    return new Vault(paths, key, content, ids);
+  }
+
+  get slots(): Slot[] {
+    return this.content.slots;
+  }
+
+  /** A key for another purpose, such as authenticating the audit log. */
+  derivedKey(purpose: string): Buffer {
+    return Buffer.from(hkdfSync('sha256', this.key, '', purpose, KEY_BYTES));
+  }
+
+  note<T>(name: string): T | undefined {
+    const id = this.ids.get(name);
+    if (id === undefined) return undefined;
+    const plain = attempt(() => unseal(this.key, id, this.content.records[id] ?? ''));
+    if (!plain) throw damagedVault(this.paths.vault);
+    return JSON.parse(plain.toString()) as T;
+  }
+
+  setNote(name: string, value: unknown): void {
+    this.change([[name, value]]);
+  }
+
+  logins(): readonly Login[] {
+    return (this.loginList ??= this.note<Login[]>(LOGINS) ?? []);
+  }
+
+  secretOf(login: Login): string {
+    const secret = this.note<string>(loginId(login));
+    if (secret === undefined) throw new Error(`the vault holds no login for ${login.host}`);
+    return secret;
+  }
+
+  replaceLogins(tool: string, logins: LoginWithSecret[]): void {
+    const kept = this.logins().filter((login) => login.tool !== tool);
+    const dropped = this.logins().filter((login) => login.tool === tool);
+    const added = logins.map(({ secret, ...login }) => ({ secret, login }));
+    this.change([
+      ...dropped.map((login): [string, unknown] => [loginId(login), undefined]),
+      ...added.map(({ login, secret }): [string, unknown] => [loginId(login), secret]),
+      [LOGINS, [...kept, ...added.map(({ login }) => login)]],
+    ]);
+  }
+
+  isOnDisk(): boolean {
+    return holds(this.paths.vault, this.content) && holds(this.paths.vaultCopy, this.content);
+  }
+
+  rewrite(): void {
+    writeVaultFiles(this.paths, this.content);
+  }
+
+  /** All or nothing. `undefined` removes a record. */
+  private change(changes: [name: string, value: unknown][]): void {
+    const ids = new Map(this.ids);
+    const fresh: Record<string, string> = {};
+    for (const [name, value] of changes) {
+      ids.delete(name);
+      if (value === undefined) continue;
+      const id = nanoid();
+      ids.set(name, id);
+      fresh[id] = seal(this.key, id, JSON.stringify(value));
+    }
+    const records = Object.fromEntries(
+      [...ids.values()].map((id) => [id, fresh[id] ?? this.content.records[id] ?? '']),
+    );
+    const content = { slots: this.slots, index: seal(this.key, 'index', JSON.stringify([...ids])), records };
+    writeVaultFiles(this.paths, content);
+    this.content = content;
+    this.ids = ids;
+    this.loginList = undefined;
+  }
+}
