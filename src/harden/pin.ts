@@ -29,7 +29,7 @@ export function isAccessible(path: string, mode: number): boolean {
   return attempt(() => (accessSync(path, mode), true)) ?? false;
 }
 
-function isProgram(path: string): boolean {
+export function isProgram(path: string): boolean {
   return attempt(() => statSync(path).isFile()) === true && isAccessible(path, constants.X_OK);
 }
 

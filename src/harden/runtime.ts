@@ -42,7 +42,7 @@ function relink(link: string, target: string): boolean {
   return true;
 }
 
-function isWholeCopy(source: string, copy: string): boolean {
+export function isWholeCopy(source: string, copy: string): boolean {
   return readdirSync(source, { recursive: true, encoding: 'utf8' }).every((name) => {
     const original = statSync(join(source, name));
     const copied = attempt(() => statSync(join(copy, name)));

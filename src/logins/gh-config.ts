@@ -18,7 +18,7 @@ import {
   type Settings,
   TOKEN_KEY,
 } from './gh-files';
-import { ACTIVE_SLOT, deleteEntries, readEntries, tokenIn, writeEntries } from './gh-keyring';
+import { ACTIVE_SLOT, deleteEntries, readEntries, withKeyringTokens, writeEntries } from './gh-keyring';
 import { ENVIRONMENT, holdsLogin, KEYRING, loginName, mergeLogins, sameAccount, vaultLogins } from './login-list';
 
 /** The source of a login that gh never stored itself. */
@@ -41,9 +41,7 @@ export async function readGhLogins(
 ): Promise<LoginWithSecret[]> {
   const accounts = mergeLogins(listedAccounts(await openGhFile(hostsPath(dir))));
   const entries = options.keyring && accounts.some(({ secret }) => !secret) ? await readEntries(env, accounts) : [];
-  return accounts
-    .map((login) => (login.secret ? login : { ...login, source: KEYRING, secret: tokenIn(entries, login) ?? '' }))
-    .filter(({ secret }) => secret);
+  return withKeyringTokens(accounts, entries);
 }
 
 /** Writes a private config folder from values alone, since a comment in the user's files may hold an old token. */

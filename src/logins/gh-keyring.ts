@@ -1,6 +1,8 @@
 import type { Environment } from '../classify/types';
+import { CwError } from '../diagnostics/error';
 import { platform } from '../platform';
-import type { Login } from '../vault/types';
+import type { Login, LoginWithSecret } from '../vault/types';
+import { KEYRING } from './login-list';
 
 /** gh keeps a token under its account's name, and the active account's once more under the empty name. */
 export interface KeyringEntry {
@@ -30,10 +32,23 @@ export async function readEntries(env: Environment, accounts: Login[]): Promise<
   return entries;
 }
 
-export function tokenIn(entries: KeyringEntry[], login: Login): string | undefined {
-  const slot = (account: string): string | undefined =>
-    entries.find((entry) => entry.host === login.host && entry.account === account)?.token;
-  return slot(login.account) ?? (login.active ? slot(ACTIVE_SLOT) : undefined);
+/** Undefined when the keyring is locked or out of reach. */
+export function entriesInReach(env: Environment, accounts: Login[]): Promise<KeyringEntry[] | undefined> {
+  return readEntries(env, accounts).catch((error: unknown) => {
+    if (error instanceof CwError && error.code === 'CW_KEYRING') return undefined;
+    throw error;
+  });
+}
+
+/** The accounts that have a token: in the file, or else in the keyring, as gh looks for it. */
+export function withKeyringTokens(accounts: LoginWithSecret[], entries: KeyringEntry[] = []): LoginWithSecret[] {
+  return accounts.flatMap((login) => {
+    if (login.secret) return [login];
+    const slot = (account: string): string | undefined =>
+      entries.find((entry) => entry.host === login.host && entry.account === account)?.token;
+    const secret = slot(login.account) ?? (login.active ? slot(ACTIVE_SLOT) : undefined);
+    return secret ? [{ ...login, source: KEYRING, secret }] : [];
+  });
 }
 
 export async function writeEntries(env: Environment, entries: KeyringEntry[]): Promise<void> {

@@ -16,7 +16,14 @@ import {
   openGhFile,
   removeTokens,
 } from './gh-files';
-import { ACTIVE_SLOT, deleteEntries, type KeyringEntry, readEntries, tokenIn, writeEntries } from './gh-keyring';
+import {
+  ACTIVE_SLOT,
+  deleteEntries,
+  entriesInReach,
+  type KeyringEntry,
+  withKeyringTokens,
+  writeEntries,
+} from './gh-keyring';
 import {
   ENVIRONMENT,
   KEYRING,
@@ -52,14 +59,6 @@ export function tokenVariables(env: Environment): { name: string; host: string |
   ];
 }
 
-/** Undefined when the keyring is locked or out of reach. */
-function entriesInReach(env: Environment, accounts: Login[]): Promise<KeyringEntry[] | undefined> {
-  return readEntries(env, accounts).catch((error: unknown) => {
-    if (error instanceof CwError && error.code === 'CW_KEYRING') return undefined;
-    throw error;
-  });
-}
-
 async function read(_gh: string, { env, cwd, vault }: HardenContext): Promise<StockLogins> {
   const hosts = await openGhFile(hostsPath(resolve(cwd, ghConfigDir(env))));
   const original = hosts.raw();
@@ -75,9 +74,7 @@ async function read(_gh: string, { env, cwd, vault }: HardenContext): Promise<St
       fix,
     );
   }
-  const stored = accounts
-    .map((login) => (login.secret ? login : { ...login, source: KEYRING, secret: tokenIn(entries ?? [], login) ?? '' }))
-    .filter(({ secret }) => secret);
+  const stored = withKeyringTokens(accounts, entries);
   const hasLogin = (host: string): boolean =>
     [...stored, ...held.filter(({ source }) => source !== ENVIRONMENT)].some((login) => login.host === host);
   const variables = tokenVariables(env);
@@ -153,11 +150,9 @@ async function restore(context: HardenContext, report: HardenReport): Promise<Lo
         : { ...login, source: present && readsKeyring ? KEYRING : usualFile },
     );
   // A token that is in the store now was put there by the real gh after harden, so it is the newer one.
-  const cameBack = accounts
-    .map((login) => (login.secret ? login : { ...login, source: KEYRING, secret: tokenIn(present ?? [], login) ?? '' }))
-    .filter(
-      ({ source, secret }) => secret && !(source === KEYRING && note?.spare.some(({ token }) => token === secret)),
-    );
+  const cameBack = withKeyringTokens(accounts, present).filter(
+    ({ source, secret }) => !(source === KEYRING && note?.spare.some(({ token }) => token === secret)),
+  );
   const logins = mergeLogins([...cameBack, ...placed]);
   const blocked = logins.find(({ source }) => source === KEYRING && !present);
   if (blocked) {

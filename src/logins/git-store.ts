@@ -89,7 +89,7 @@ async function readGitLogins(git: string, context: HardenContext, known: readonl
   const inHelpers = await loginsInKeyringHelpers(git, env, [...global, ...remotes], [...known, ...inFiles]);
   return {
     logins: [...inFiles, ...inHelpers],
-    warnings: gitExposures([...global, ...local], env),
+    warnings: gitExposures([...global, ...local], env).map(({ message, fix }) => `${message}. ${fix}`),
     async remove() {
       for (const file of new Set(inFiles.map(({ source }) => source))) {
         const raw = readRaw(file) ?? '';

@@ -1,0 +1,50 @@
+import type { Environment } from '../classify/types';
+import type { HomePaths } from '../home/paths';
+import type { Pin } from '../policy/types';
+import type { Api } from '../protocol/api';
+
+/** The text may come from the user's files: escape it with `printable`. */
+export interface Finding {
+  check: string;
+  /** Only a `problem` makes `cw doctor` fail. */
+  status: 'ok' | 'warning' | 'problem';
+  message: string;
+  fix?: string;
+  code?: string;
+  /** The agent's method that mends it under `--fix`. */
+  remedy?: 'repair' | 'harden';
+}
+
+export interface DoctorContext {
+  paths: HomePaths;
+  env: Environment;
+  cwd: string;
+  build: { dir: string; node: string };
+  call<M extends keyof Api>(method: M, params: Api[M]['params']): Promise<Api[M]['result']>;
+}
+
+/** The hardened tools. The hash is known only while the vault is open. */
+export type HardenedTools = Record<string, Pick<Pin, 'path' | 'keepLogin'> & Partial<Pin>>;
+
+export const ok = (check: string, message: string): Finding => ({ check, status: 'ok', message });
+export const warning = (check: string, message: string, fix?: string): Finding => ({
+  check,
+  status: 'warning',
+  message,
+  fix,
+});
+export const problem = (check: string, message: string, fix: string): Finding => ({
+  check,
+  status: 'problem',
+  message,
+  fix,
+});
+
+/** A problem that hardening again mends. */
+export function drift(check: string, message: string): Finding {
+  return { ...problem(check, message, 'Run `cw doctor --fix`.'), remedy: 'harden' };
+}
+
+export function orOk(findings: Finding[], check: string, message: string): Finding[] {
+  return findings.length > 0 ? findings : [ok(check, message)];
+}

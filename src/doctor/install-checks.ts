@@ -1,0 +1,55 @@
+import { constants, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../diagnostics/error';
+import { hashFile, isAccessible, locateTool, pinStamp, RUNNER, userCanWrite } from '../harden/pin';
+import { buildIdOf, isWholeCopy, OWN_SHIMS, SHIM_TARGET } from '../harden/runtime';
+import { tilde } from '../harden/user-files';
+import { readLaunchFile } from '../home/launch-file';
+import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
+
+async function checkPin({ env, paths }: DoctorContext, tool: string, pin: HardenedTools[string]): Promise<Finding> {
+  const name = `${tool} at ${tilde(pin.path, env)}`;
+  const stamp = pinStamp(pin.path);
+  if (!stamp) {
+    const fix = `Install it and run \`cw harden ${tool}\`, or run \`cw unharden ${tool}\`.`;
+    return { ...problem('pins', `${name} is gone`, fix), code: 'CW_NO_TOOL' };
+  }
+  if (!pin.sha256) return ok('pins', `${name} exists; its hash is checked once the vault is open`);
+  if (stamp !== pin.stamp && userCanWrite(pin.path) && (await hashFile(pin.path)) !== pin.sha256) {
+    const fix = `If you upgraded it, accept it with \`cw harden ${tool}${pin.keepLogin ? ' --keep-login' : ''}\`.`;
+    return { ...problem('pins', `${name} has changed since it was pinned`, fix), code: 'CW_PIN_CHANGED' };
+  }
+  const first = (await locateTool(tool, env, paths)) ?? pin.path;
+  if (first === pin.path) return ok('pins', `${tool} ${pin.version} at ${tilde(pin.path, env)}`);
+  return warning(
+    'pins',
+    `the shim runs ${name}, but PATH has ${tilde(first, env)} first`,
+    `To use that one, run \`cw harden ${tool}\`.`,
+  );
+}
+
+export function checkPins(context: DoctorContext, tools: HardenedTools): Promise<Finding[]> {
+  return Promise.all(Object.entries(tools).map(([tool, pin]) => checkPin(context, tool, pin)));
+}
+
+export function checkShims({ paths, env, build }: DoctorContext, tools: HardenedTools): Finding[] {
+  const names = [...Object.keys(tools), ...OWN_SHIMS];
+  const broken = names.filter((name) => attempt(() => readlinkSync(join(paths.bin, name))) !== SHIM_TARGET);
+  const current = join(paths.runtime, 'current');
+  const sameBuild = buildIdOf(current) === buildIdOf(build.dir);
+  const launch = readLaunchFile(paths);
+  const findings: Finding[] = [];
+  if (broken.length > 0)
+    findings.push(drift('shims', `missing or replaced in ${tilde(paths.bin, env)}: ${broken.join(', ')}`));
+  if (!isAccessible(join(current, RUNNER), constants.X_OK) || (sameBuild && !isWholeCopy(build.dir, current))) {
+    findings.push(drift('shims', `${tilde(current, env)} is not a whole build`));
+  } else if (!sameBuild) {
+    findings.push({ ...drift('shims', 'the shims run another build than this `cw`'), status: 'warning' });
+  }
+  if (!launch || Object.entries(tools).some(([tool, { path }]) => launch.tools?.[tool]?.path !== path)) {
+    findings.push(drift('shims', `${tilde(paths.launch, env)} does not match the pins`));
+  } else if (!isAccessible(launch.node, constants.X_OK)) {
+    findings.push(drift('shims', `the Node that starts the agent is gone: ${launch.node}`));
+  }
+  return orOk(findings, 'shims', `${names.join(', ')} in ${tilde(paths.bin, env)}`);
+}
