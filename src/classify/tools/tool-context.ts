@@ -1,0 +1,15 @@
+import type { Verdict } from '../classes';
+import type { Parsed } from '../parse';
+import type { Classification, Target } from '../types';
+
+/** The arguments that an alias stands for, or why they cannot be told. */
+export type Expansion = { args: string[] } | { why: string };
+
+/** What a tool's config and folder add to one invocation. */
+export interface ToolContext {
+  /** The alias that the first `wordCount` command words name, if there is one. */
+  alias(parsed: Parsed, args: string[], wordCount: number): Promise<Expansion | undefined>;
+  /** The class that config gives the command at the least. */
+  floor?(parsed: Parsed): Promise<Verdict | undefined>;
+  target(parsed: Parsed, classification: Classification): Promise<Target>;
+}
