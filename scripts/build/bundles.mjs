@@ -18,23 +18,23 @@ const COMMON = {
   define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
 };
 
-/** ES modules, split so that what `await import()` loads is not parsed before. Every chunk lies directly in `out`. */
-function bundleModules(out, prefix, entryPoints) {
+function bundleModules(out, entryPoints, options) {
   return build({
     ...COMMON,
     entryPoints,
     outdir: out,
     format: 'esm',
-    splitting: true,
     outExtension: { '.js': '.mjs' },
-    chunkNames: `${prefix}-[name]-[hash]`,
     // Bundled CommonJS libraries still require Node's own modules.
     banner: { js: "import{createRequire as makeRequire}from'node:module';const require=makeRequire(import.meta.url);" },
+    ...options,
   });
 }
 
+/** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
 export function bundleAgent(out) {
-  return bundleModules(out, 'agent', { agent: 'agent/main.ts', offline: 'agent/offline.ts' });
+  const entries = { agent: 'agent/main.ts', offline: 'agent/offline.ts' };
+  return bundleModules(out, entries, { splitting: true, chunkNames: 'agent-[name]-[hash]' });
 }
 
 /**
@@ -46,7 +46,7 @@ function lazyImports(entries) {
     name: 'lazy-imports',
     setup(bundler) {
       bundler.onResolve({ filter: /./ }, async ({ kind, importer, path, resolveDir }) => {
-        if (kind !== 'dynamic-import' || isBuiltin(path) || relative(root, importer).startsWith('node_modules')) return;
+        if (kind !== 'dynamic-import' || isBuiltin(path) || !relative(root, importer).startsWith('src')) return;
         const found = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
         if (found.errors.length > 0) return { errors: found.errors };
         const name = `cli-${relative(root, found.path).replace(/\W+/g, '-')}`;
@@ -74,5 +74,5 @@ export async function bundleCli(out) {
     banner: { js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;" },
     plugins: [lazyImports(lazy)],
   });
-  await bundleModules(out, 'cli', Object.fromEntries(Object.entries(lazy).sort()));
+  await bundleModules(out, lazy);
 }

@@ -1,0 +1,32 @@
+import { attempt, CwError } from '../diagnostics/error';
+
+const MAX_SECRET_BYTES = 64 * 1024;
+
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
+/** The text of a piped secret, without the byte order mark and the one line ending that editors and `echo` add. */
+export async function readSecret(input: AsyncIterable<Buffer>): Promise<string> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of input) {
+    bytes = Buffer.concat([bytes, chunk]);
+    if (bytes.length > MAX_SECRET_BYTES) {
+      throw new CwError('CW_LIMIT', `standard input holds more than ${MAX_SECRET_BYTES / 1024} KiB`);
+    }
+  }
+  const text = attempt(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes))?.replace(/\r?\n$/, '');
+  if (text) return text;
+  const problem = text === undefined ? 'is not UTF-8 text' : 'is empty';
+  throw new CwError('CW_USAGE', `standard input ${problem}`, 'Send the secret on standard input, as UTF-8.');
+}
+
+export async function promptSecret(message: string): Promise<string> {
+  const { askHidden } = await import('../ui/hidden-prompt');
+  return askHidden(message);
+}
+
+/** For `--stdin`. A terminal would echo what is typed, so there it prompts. */
+export function secretFromStdin(message: string): Promise<string> {
+  return process.stdin.isTTY ? promptSecret(message) : readSecret(process.stdin);
+}

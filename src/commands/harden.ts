@@ -1,0 +1,35 @@
+import { Flags } from '@oclif/core';
+import { thisBuild } from '../cli/build';
+import { CwCommand, word } from '../cli/command';
+import { creationLines, openVault } from '../cli/open-vault';
+import { hardenReport } from '../cli/reports';
+import { commandLine } from '../diagnostics/printable';
+import type { Api } from '../protocol/api';
+
+export default class Harden extends CwCommand {
+  static override summary = 'Put tools behind the gate, and move their logins into the vault';
+  static override examples = ['cw harden gh git'];
+  static override strict = false;
+  static override args = { tool: word('The tools to harden, such as gh and git') };
+  static override flags = {
+    'keep-login': Flags.boolean({ description: 'Gate the tool, but leave its own login where it is' }),
+  };
+
+  async run(): Promise<Api['harden']['result'] & { recoveryCode?: string }> {
+    const { argv, flags } = await this.parse(Harden);
+    // Checked here too, so that a mistyped name does not create a vault.
+    const { checkedTools } = await import('../harden/stores');
+    const tools = checkedTools(argv as string[]);
+    const opened = await openVault(this.paths);
+    // Shown before the rest, so that an interrupted or failed harden does not lose the recovery code.
+    if (opened.created) this.print(...creationLines(opened), '');
+    const params = { tools, keepLogin: flags['keep-login'] ?? false, build: thisBuild() };
+    const report = await this.call('harden', params).catch((error: unknown) => {
+      if (opened.created && this.jsonEnabled()) process.stderr.write(`${creationLines(opened).join('\n')}\n`);
+      throw error;
+    });
+    const changes = [...report.changes, ...(report.enrolled ? [`Enrolled this terminal (${report.enrolled})`] : [])];
+    this.print(...hardenReport({ ...report, changes }, commandLine(['cw', 'unharden', ...tools])));
+    return { ...report, recoveryCode: opened.recoveryCode };
+  }
+}
