@@ -11,6 +11,7 @@ export const tools = {
   git: join(conda, 'git'),
   oldGh: join(debian, 'gh'),
   oldGit: '/usr/bin/git',
+  openssl: join(conda, 'openssl'),
   sshd: join(conda, 'sshd'),
   tini: join(debian, 'tini'),
 };
