@@ -1,15 +1,18 @@
 import { realpathSync } from 'node:fs';
+import { release, type } from 'node:os';
 import psList from 'ps-list';
-import { osInfo } from 'systeminformation';
+import { mem } from 'systeminformation';
 import { attempt } from '../diagnostics/error';
 import { programOf } from '../launcher/program';
 import { platform } from '../platform';
 import { type DoctorContext, type Finding, ok, orOk, warning } from './finding';
 import { programBeforeShim } from './shell-checks';
 
+/** Not from `osInfo`, which looks the host's name up on the network. */
 export async function checkMachine(): Promise<Finding[]> {
-  const { distro, release, arch, kernel } = await osInfo();
-  return [ok('machine', `${distro} ${release} ${arch}, kernel ${kernel}, Node ${process.versions.node}`)];
+  const { available } = await mem();
+  const memory = `${(available / 1e9).toFixed(1)} GB of memory free`;
+  return [ok('machine', `${type()} ${release()} ${process.arch}, Node ${process.versions.node}, ${memory}`)];
 }
 
 /** Reads the PATH that this user's harnesses and editors started with, and changes nothing. */

@@ -7,6 +7,7 @@ import { readRaw, tilde, writeRaw } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { allowMigration, ghConfigDir, holdOffMigration } from './gh-config';
 import {
+  configPath,
   ghLogin,
   hostSettings,
   hostsPath,
@@ -61,6 +62,8 @@ export function tokenVariables(env: Environment): { name: string; host: string |
 
 async function read(_gh: string, { env, cwd, vault }: HardenContext): Promise<StockLogins> {
   const hosts = await openGhFile(hostsPath(resolve(cwd, ghConfigDir(env))));
+  // A broken config.yml is refused now, before anything has changed.
+  await openGhFile(configPath(dirname(hosts.path)));
   const original = hosts.raw();
   const accounts = listedAccounts(hosts);
   const held = vaultLogins(vault, 'gh');
