@@ -14,7 +14,7 @@ import type { Pin } from '../policy/types';
 import { addHelperBlock, gitNeedsGh } from './git-block';
 import { openJournal } from './journal';
 import { locateTool, pinStamp, pinTool } from './pin';
-import { installRuntime, installShims, syncLaunchFile } from './runtime';
+import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from './runtime';
 import { addShimsToPath } from './shell-path';
 import { sourceLine } from './shell-scripts';
 import { checkedTools, storeOf } from './stores';
@@ -57,13 +57,7 @@ async function planAll(
 ): Promise<Plan[]> {
   const { env, vault, paths } = context;
   userHome(env);
-  if (paths.bin.includes(delimiter) || /\p{Cc}/u.test(paths.bin)) {
-    throw new CwError(
-      'CW_USAGE',
-      `${paths.bin} cannot be put on PATH`,
-      `Set CW_HOME to a path without "${delimiter}" or control characters.`,
-    );
-  }
+  assertOwnShimFolder(paths);
   const plans: Plan[] = [];
   for (const tool of checkedTools(tools)) plans.push(await planTool(context, tool, keepLogin, plans));
 

@@ -10,7 +10,7 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { join, sep } from 'node:path';
+import { delimiter, join, sep } from 'node:path';
 import { localVerbs, packFor } from '../classify/packs';
 import { attempt, CwError } from '../diagnostics/error';
 import { readJson } from '../home/files';
@@ -76,6 +76,17 @@ export function installRuntime(paths: HomePaths, build: Build): string {
     for (const name of older) rmSync(join(paths.runtime, name), { recursive: true, force: true });
   }
   return folder;
+}
+
+/** Also refuses a home such as `~/.local`, where a shim would replace one of the user's programs. */
+export function assertOwnShimFolder({ bin, runtime }: HomePaths): void {
+  const fix = `Set CW_HOME to a folder of its own, with no "${delimiter}" or control character in its path.`;
+  if (bin.includes(delimiter) || /\p{Cc}/u.test(bin))
+    throw new CwError('CW_USAGE', `${bin} cannot be put on PATH`, fix);
+  const isForeign = (name: string): boolean => attempt(() => readlinkSync(join(bin, name))) !== SHIM_TARGET;
+  if (!existsSync(runtime) && attempt(() => readdirSync(bin))?.some(isForeign)) {
+    throw new CwError('CW_USAGE', `${bin} holds other programs`, fix);
+  }
 }
 
 /** Returns the names that were missing or wrong. */

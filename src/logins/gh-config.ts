@@ -22,7 +22,7 @@ import { ACTIVE_SLOT, deleteEntries, readEntries, withKeyringTokens, writeEntrie
 import { ENVIRONMENT, holdsLogin, KEYRING, loginName, mergeLogins, sameAccount, vaultLogins } from './login-list';
 
 /** The source of a login that gh never stored itself. */
-export const NEW_LOGIN = 'new';
+const NEW_LOGIN = 'new';
 const VERSION_MARK = ' set by CmdWarden';
 const NOT_SETTINGS = ['user', 'users', 'hosts', TOKEN_KEY, 'http_unix_socket'];
 

@@ -174,6 +174,7 @@ test.each([
   ['CW_CONFIG', 'config.yml is not a YAML mapping', ['gh'], (world) => put(world.at('.config/gh/config.yml'), '- a\n')],
   ['CW_CONFIG', 'git cannot read', ['gh', 'git'], (world) => put(world.at('.gitconfig'), '[broken\n')],
   ['CW_KEYRING', 'tester on github.com', ['gh'], (world) => put(world.at(HOSTS), 'github.com:\n  user: tester\n')],
+  ['CW_USAGE', 'holds other programs', ['gh'], (world) => put(join(world.paths.bin, 'gh'), 'theirs')],
   ['CW_STORAGE', 'read-only', ['gh'], (world) => fs.chmodSync(world.at(HOSTS), 0o400)],
 ])('%s (%s) comes before anything changes', async (code, text, names, prepare) => {
   const world = scratch({ [HOSTS]: hostsWith('gho_one') });
