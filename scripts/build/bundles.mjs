@@ -13,7 +13,7 @@ const COMMON = {
   minifySyntax: true,
   logLevel: 'warning',
   // Loaded only in oclif's and Ink's development modes.
-  external: ['typescript', 'ts-node', 'react-devtools-core'],
+  external: ['typescript', 'ts-node', '*/devtools.js'],
   alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
   define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
 };
