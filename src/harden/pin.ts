@@ -21,7 +21,7 @@ import { outputOf } from './run-program';
 
 export const RUNNER = 'cw-runner';
 const MANAGER_PROGRAM = /^(mise|rtx|asdf|aqua|volta|proto)(?:-shim|-proxy)?$/;
-const MANAGER_SCRIPT = /^#![^]*\b(mise|rtx|asdf|aqua|proto|pyenv|rbenv|nodenv|goenv)["']? (?:exec|x|run)\b/;
+const MANAGER_SCRIPT = /\b(mise|rtx|asdf|aqua|proto|pyenv|rbenv|nodenv|goenv)["']? (?:exec|x|run)\b/;
 const MAX_SHIM_SCRIPT_BYTES = 8192;
 const MAX_LINKS = 40;
 
@@ -45,14 +45,19 @@ function isShim(program: string): boolean {
   return basename(real) === RUNNER || isShimFolder(dirname(real));
 }
 
-/** The version manager that this program only hands over to. Such a shim falls back on PATH, where ours is first. */
+/** The text of a program that is a short script. */
+function scriptOf(program: string): string | undefined {
+  const text = statSync(program).size <= MAX_SHIM_SCRIPT_BYTES ? attempt(() => readFileSync(program, 'latin1')) : '';
+  return text?.startsWith('#!') ? text : undefined;
+}
+
 function managerOf(program: string): string | undefined {
-  const linked = MANAGER_PROGRAM.exec(basename(realpathSync(program)))?.[1];
-  if (linked) return linked;
-  const script = statSync(program).size <= MAX_SHIM_SCRIPT_BYTES ? attempt(() => readFileSync(program, 'latin1')) : '';
-  const folder = dirname(program);
-  const owner = basename(folder) === 'shims' ? basename(dirname(folder)).replace(/^\./, '') : undefined;
-  return MANAGER_SCRIPT.exec(script ?? '')?.[1] ?? owner;
+  return (MANAGER_PROGRAM.exec(basename(realpathSync(program))) ?? MANAGER_SCRIPT.exec(scriptOf(program) ?? ''))?.[1];
+}
+
+/** A version manager's shim falls back on PATH, where ours is first. */
+function isManagerShim(program: string): boolean {
+  return Boolean(managerOf(program) ?? (basename(dirname(program)) === 'shims' && scriptOf(program)));
 }
 
 /** Relative entries go too: what they name depends on the caller's folder. */
@@ -73,7 +78,9 @@ export function programsOnPath(name: string, pathVariable: string | undefined): 
 
 /** The first real `tool` on PATH, by the name that PATH gives it, which outlives an upgrade. */
 export function findRealTool(tool: string, pathVariable: string | undefined, paths: HomePaths): string | undefined {
-  return programsOnPath(tool, pathVariable).find((program) => dirname(program) !== paths.bin && !managerOf(program));
+  return programsOnPath(tool, pathVariable).find(
+    (program) => dirname(program) !== paths.bin && !isManagerShim(program),
+  );
 }
 
 /** Like `findRealTool`, but where a version manager's shim is first it asks the manager what that runs. */

@@ -148,7 +148,12 @@ export async function adoptGhLogins(
   const keepLogin = sealedJournal(vault).tools.gh?.keepLogin;
   dropAccounts(hosts, gone);
   const listed = logins.filter(({ source }) => source !== ENVIRONMENT);
-  listAccounts(hosts, listed, (login) => (keepLogin && login.source === hosts.path ? login.secret : undefined));
+  const inFile = listedAccounts(hosts);
+  listAccounts(hosts, listed, (login) => {
+    // A token that the real gh stored since harden is in no vault yet, so only a newer login replaces it.
+    const own = holdsLogin(before, login) ? inFile.find((other) => sameAccount(other, login))?.secret : undefined;
+    return own || (keepLogin && login.source === hosts.path ? login.secret : undefined);
+  });
   for (const host of new Set(listed.map((login) => login.host))) {
     for (const [name, value] of Object.entries(plainSettings(hostSettings(privateHosts, host)))) {
       hosts.set([hostKey(hosts, host), name], value);

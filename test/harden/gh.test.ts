@@ -133,6 +133,14 @@ test('a token that came back is swept up by harden, and is not overwritten by un
   expect([tokenOf(world, tools.gh), tokenOf(world, tools.gh, '-u', 'tester')]).toEqual(['gho_three', 'gho_two']);
 });
 
+test('a gh auth command does not drop a token that the real gh stored since harden', async () => {
+  const world = scratch({ [HOSTS]: hostsWith('gho_one') });
+  await world.harden(['gh']);
+  put(world.at(HOSTS), hostsWith('gho_two'));
+  expect(await inPrivateDir(world, () => {})).toEqual([]);
+  expect(tokenOf(world, tools.gh)).toBe('gho_two');
+});
+
 test('--keep-login copies the token, and the stock file follows a later login', async () => {
   const world = scratch({ [HOSTS]: hostsWith('gho_one'), '.config/gh/config.yml': 'version: "1"\n' });
   await world.harden(['gh'], true);
