@@ -1,10 +1,8 @@
-const onlyFull = process.env.npm_lifecycle_event === 'test:full';
-
 export default {
   testEnvironment: 'node',
   roots: ['<rootDir>/test'],
-  testMatch: [`<rootDir>/test/${onlyFull ? 'full/' : ''}**/*.test.{ts,tsx}`],
-  testPathIgnorePatterns: onlyFull ? [] : ['<rootDir>/test/full/'],
+  testMatch: ['**/*.test.{ts,tsx}'],
+  testPathIgnorePatterns: ['<rootDir>/test/full/'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],
   transform: {
     '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023', transform: { react: { runtime: 'automatic' } } } }],

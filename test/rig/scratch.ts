@@ -12,6 +12,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { scratchEnvironment } from '../../src/demo/environment';
 import { copyPackage, filesHolding, snapshot, walk } from './files';
 import { chooseIsolation, type Isolation } from './isolation';
 import { tools } from './tools';
@@ -35,18 +36,7 @@ export class Scratch {
   readonly real = { gh: join(this.bin, 'gh'), git: join(this.bin, 'git') };
   readonly isolation: Isolation;
   /** What commands get from now on. Tests may change it. */
-  readonly env: Environment = {
-    HOME: this.home,
-    PATH: `${this.bin}:/usr/bin:/bin`,
-    SHELL: '/bin/bash',
-    LANG: 'C.UTF-8',
-    TMPDIR: join(this.root, 'tmp'),
-    // With no address at all, libraries look for the user's real bus, and so their real keyring.
-    DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.root}/no-bus`,
-    GIT_CONFIG_NOSYSTEM: '1',
-    GH_NO_UPDATE_NOTIFIER: '1',
-    GH_TELEMETRY: 'false',
-  };
+  readonly env: Environment = { ...scratchEnvironment(this.root), TMPDIR: join(this.root, 'tmp') };
   /** Where commands run from now on. Tests may change it. */
   cwd = this.home;
   protected readonly serverDir = join(this.root, 'servers');

@@ -4,7 +4,7 @@ import type { Server } from 'node:net';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import type { Environment } from '../../src/classify/types';
-import { type CommandOptions, Launcher } from '../../src/demo/launcher/launcher';
+import type { CommandOptions, Launcher } from '../../src/demo/launcher/launcher';
 import { programText, serveCommands } from '../../src/demo/launcher/program';
 import type { Running } from '../../src/demo/launcher/running';
 import { openSurface } from '../../src/demo/launcher/surface';
@@ -104,12 +104,10 @@ export class World extends Scratch {
   }
 
   /** A new process of the launcher with that name. A name with a `.js` ending is the script's path under the root. */
-  launcher(name: string, { parent = this.system, env = {} }: LauncherOptions = {}): WorldLauncher {
+  launcher(name: string, { parent = this.system, env }: LauncherOptions = {}): WorldLauncher {
     const script = join(this.root, 'launchers', name.endsWith('.js') ? name : `${name}.js`);
     if (!existsSync(script)) this.write(script, programText(serveCommands, runArguments));
-    const running = parent.start([process.execPath, script], { wiring: 'channel' });
-    const launcher = new Launcher(script, running, () => ({ env: { ...this.env, ...env }, cwd: this.cwd }));
-    return Object.assign(launcher, { key: `script:${script}`, process: running });
+    return Object.assign(parent.nest(script, env), { key: `script:${script}` });
   }
 
   /** A new process of a stand-in for Claude Code, started from the terminal, whose commands carry its markers. */

@@ -40,6 +40,16 @@ export class Launcher {
     });
   }
 
+  /** Starts another launcher as a command of this one, with `env` added for its own commands. */
+  nest(script: string, env: Environment = {}): Launcher & { process: Running } {
+    const running = this.start([process.execPath, script], { wiring: 'channel' });
+    const surroundings = (): Surroundings => {
+      const usual = this.surroundings();
+      return { env: { ...usual.env, ...env }, cwd: usual.cwd };
+    };
+    return Object.assign(new Launcher(script, running, surroundings), { process: running });
+  }
+
   /** A string is a line for `sh`; an array is run with no shell. */
   start(command: string | string[], { env, cwd, input = '', wiring = 'pipes' }: CommandOptions = {}): Running {
     const id = ++this.lastId;

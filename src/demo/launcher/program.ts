@@ -63,10 +63,11 @@ export function serveCommands(): void {
   });
   // Ctrl-C is for the commands and for whoever started this launcher, which then ends it.
   process.on('SIGINT', () => undefined);
-  process.on('disconnect', () => {
+  const hangUp = (): void => {
     for (const child of children.values()) signalChild(child, 'SIGTERM', true);
     process.exit();
-  });
+  };
+  process.on('disconnect', hangUp).on('SIGHUP', hangUp);
 }
 
 /** The text of a script that runs these self-contained functions. */

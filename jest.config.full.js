@@ -1,0 +1,3 @@
+import usual from './jest.config.js';
+
+export default { ...usual, roots: ['<rootDir>/test/full'], testPathIgnorePatterns: [] };

@@ -1,0 +1,61 @@
+// The tasks of package.json. Each does its own set-up, so it works in a fresh clone.
+import { spawnSync } from 'node:child_process';
+import { constants } from 'node:os';
+import { root, run } from './setup/programs.mjs';
+import { build, fetchHarness, fetchTestTools } from './setup/steps.mjs';
+
+const JEST = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', 'node_modules/jest/bin/jest.js'];
+const [task, ...args] = process.argv.slice(2);
+
+function node(...words) {
+  // Ctrl-C reaches the child too, which has to clean up before the prompt returns.
+  process.on('SIGINT', () => undefined);
+  const { status, signal } = spawnSync(process.execPath, [...words, ...args], { cwd: root, stdio: 'inherit' });
+  process.exitCode = status ?? 128 + constants.signals[signal];
+}
+
+function setup() {
+  fetchTestTools();
+  build();
+}
+
+const TASKS = {
+  setup,
+  start() {
+    build();
+    node('bin/cw.cjs', 'try');
+  },
+  test() {
+    setup();
+    node(...JEST);
+  },
+  'test:full'() {
+    setup();
+    fetchHarness();
+    node(...JEST, '--config=jest.config.full.js');
+  },
+  'test:only'() {
+    node(...JEST);
+  },
+  lint() {
+    build();
+    const workspace = ['--manifest-path', 'rust-runner/Cargo.toml'];
+    run('npx', ['eslint', '--max-warnings=0', '.']);
+    run('npx', ['prettier', '--check', '.']);
+    run('cargo', ['fmt', ...workspace, '--all', '--check']);
+    run('cargo', [
+      'clippy',
+      ...workspace,
+      '--quiet',
+      '--locked',
+      '--workspace',
+      '--all-targets',
+      '--',
+      '-D',
+      'warnings',
+    ]);
+    run('npx', ['tsc']);
+  },
+};
+
+TASKS[task]();

@@ -1,0 +1,59 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { extendPath, fetchConda, fetchDebian, needRust, needSystemPackages, root, run } from './programs.mjs';
+
+const TEST_PROGRAMS = {
+  git: 'git',
+  curl: 'curl',
+  'dbus-run-session': 'dbus',
+  'dbus-send': 'dbus',
+  fish: 'fish',
+  'git-lfs': 'git-lfs',
+  'gnome-keyring-daemon': 'gnome-keyring',
+  ip: 'iproute2',
+  ps: 'procps',
+  'secret-tool': 'libsecret-tools',
+  setpriv: 'util-linux',
+  tmux: 'tmux',
+  xauth: 'xauth',
+  xdotool: 'xdotool',
+  Xvfb: 'xvfb',
+  zenity: 'zenity',
+  zsh: 'zsh',
+};
+
+function installPackages() {
+  const installed = join(root, 'node_modules/.package-lock.json');
+  const changed = (file) => statSync(file).mtimeMs;
+  const options = ['--include=dev', '--no-audit', '--no-fund'];
+  if (!existsSync(installed)) run('npm', ['ci', ...options]);
+  else if (changed(installed) < changed(join(root, 'package-lock.json')))
+    run('npm', ['install', '--no-save', ...options]);
+}
+
+export function build() {
+  // Tests run as another user, who must be able to read what is made here.
+  process.umask(0o022);
+  installPackages();
+  needSystemPackages({ cc: 'build-essential', git: 'git' });
+  needRust();
+  run(process.execPath, ['scripts/build.mjs']);
+}
+
+/** What test/rig/tools.ts names, and the programs that tests find on PATH. */
+export function fetchTestTools() {
+  process.umask(0o022);
+  extendPath('/usr/sbin', '/sbin');
+  needSystemPackages(TEST_PROGRAMS);
+  fetchConda('conda', ['gh=2.102', 'git=2.56', 'openssh', 'openssl=3']);
+  fetchDebian('debian', ['gh', 'tini']);
+}
+
+/** A real harness, with the Node that it asks for. */
+export function fetchHarness() {
+  const node = fetchConda('node22', ['nodejs=22']);
+  const prefix = join(node, 'harness');
+  if (existsSync(join(prefix, 'node_modules/.package-lock.json'))) return;
+  const install = ['install', '--prefix', prefix, '--no-audit', '--no-fund', '@anthropic-ai/claude-code@2.1.358'];
+  run('npm', install, { env: { ...process.env, PATH: `${node}/bin:${process.env.PATH}` } });
+}
