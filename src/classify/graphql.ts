@@ -1,7 +1,15 @@
 import type { DocumentNode, FieldNode, OperationDefinitionNode, SelectionSetNode, ValueNode } from 'graphql';
 import { attempt } from '../diagnostics/error';
 import { stricter } from './classes';
-import { appliesTo, isObject, type Parameters, parametersOf, parseJson, valuesOf } from './http-parameters';
+import {
+  appliesTo,
+  certainText,
+  isObject,
+  type Parameters,
+  parametersOf,
+  parseJson,
+  valuesOf,
+} from './http-parameters';
 import { globExpression } from './http-routes';
 import type { HttpData } from './pack-format';
 import type { HttpClassification, HttpFacts } from './types';
@@ -29,7 +37,7 @@ async function classifyDocument(http: HttpData, text: unknown, parameters: Param
   const { parse } = await import('graphql/language/parser');
   const verdict = attempt(() => {
     const document = parse(text, { noLocation: true, maxTokens: MAX_TOKENS });
-    return chosenOperations(document, valuesOf(parameters, 'operationName'))
+    return chosenOperations(document, certainText(parameters, 'operationName'))
       .filter(({ operation }) => String(operation) === 'mutation')
       .flatMap((operation) => {
         const variables = variablesOf(operation, parameters);
@@ -43,9 +51,9 @@ async function classifyDocument(http: HttpData, text: unknown, parameters: Param
 }
 
 /** All of them, unless the request names one beyond doubt. */
-function chosenOperations(document: DocumentNode, names: unknown[]): OperationDefinitionNode[] {
+function chosenOperations(document: DocumentNode, chosen: string | undefined): OperationDefinitionNode[] {
   const operations = document.definitions.filter((definition) => 'operation' in definition);
-  const named = operations.filter(({ name }) => names.length === 1 && name !== undefined && name.value === names[0]);
+  const named = operations.filter(({ name }) => name !== undefined && name.value === chosen);
   return named.length > 0 ? named : operations;
 }
 
@@ -64,17 +72,16 @@ function rootFields(document: DocumentNode, set: SelectionSetNode, seen: Set<str
   });
 }
 
-/** Every value that each variable might have: those that were sent, else its default. */
+/** Every value that each variable might have: those that were sent, and its default. */
 function variablesOf(operation: OperationDefinitionNode, parameters: Parameters): Parameters {
   const sent = valuesOf(parameters, 'variables').flatMap((value) => {
     const variables = typeof value === 'string' ? parseJson(value || '{}') : value;
     if (variables !== null && !isObject(variables)) throw new SyntaxError('variables are no object');
     return Object.entries(variables ?? {});
   });
-  const defaults = (operation.variableDefinitions ?? []).flatMap(({ variable, defaultValue }): Parameters => {
-    const name = variable.name.value;
-    return defaultValue && !sent.some(([key]) => key === name) ? [[name, plainValue(defaultValue, [])]] : [];
-  });
+  const defaults = (operation.variableDefinitions ?? []).flatMap(({ variable, defaultValue }): Parameters =>
+    defaultValue ? [[variable.name.value, plainValue(defaultValue, [])]] : [],
+  );
   return [...sent, ...defaults];
 }
 

@@ -50,6 +50,13 @@ export function valuesOf(parameters: Parameters, name: string): unknown[] {
   return parameters.filter(([key]) => fold(key) === fold(name)).map(([, value]) => value);
 }
 
+/** For a value that narrows what a request does: it counts only when no server could miss it or take another. */
+export function certainText(parameters: Parameters, name: string): string | undefined {
+  const [value, ...others] = valuesOf(parameters, name);
+  const certain = others.length === 0 && parameters.some(([key]) => key === name);
+  return certain && typeof value === 'string' ? value : undefined;
+}
+
 /** Parameters that cannot be read might be anything, so then every rule applies. */
 export function appliesTo({ fields, harmless = [] }: HttpRule, parameters: Parameters | undefined): boolean {
   if (!fields || !parameters) return true;

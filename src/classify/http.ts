@@ -1,6 +1,6 @@
 import { stricter } from './classes';
 import { classifyGraphql } from './graphql';
-import { appliesTo, headerValues, parametersOf, queryOf, valuesOf } from './http-parameters';
+import { appliesTo, certainText, headerValues, parametersOf, queryOf } from './http-parameters';
 import { type Endpoint, endpointOf, matchRoute } from './http-routes';
 import type { HttpData, HttpRule, Pack } from './pack-format';
 import { fillRef } from './target-data';
@@ -60,7 +60,7 @@ export async function classifyRequest(pack: Pack, facts: HttpFacts): Promise<Htt
   const branches = methods.flatMap((method) => {
     const ref = refOf(http, method, endpoint);
     return ref
-      ? [fillRef(ref.template, (name) => (name === 'path' ? ref.path : soleText(valuesOf(parameters ?? [], name))))]
+      ? [fillRef(ref.template, (name) => (name === 'path' ? ref.path : certainText(parameters ?? [], name)))]
       : [];
   });
   return {
@@ -98,8 +98,4 @@ function refOf(http: HttpData, method: string, endpoint: Endpoint): { template: 
     if (match) return { template, path: match.groups?.path };
   }
   return undefined;
-}
-
-function soleText(values: unknown[]): string | undefined {
-  return values.length === 1 && typeof values[0] === 'string' ? values[0] : undefined;
 }

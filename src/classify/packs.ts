@@ -1,6 +1,6 @@
-import gh from '../../shims/gh.json';
-import git from '../../shims/git.json';
-import githubApi from '../../shims/github-api.json';
+import gh from '../../shims/gh.json' with { type: 'json' };
+import git from '../../shims/git.json' with { type: 'json' };
+import githubApi from '../../shims/github-api.json' with { type: 'json' };
 import { type Command, commandTree } from './command-tree';
 import type { Pack } from './pack-format';
 import type { CommandClass } from './types';

@@ -74,7 +74,7 @@ class Parser {
         flagsEnded = syntax.operandEndsFlags === true;
       }
     }
-    parsed.exits ||= !parsed.problem && parsed.flags.has('help');
+    parsed.exits ||= !parsed.problem && parsed.flags.has('help') && this.helpIsCertain;
     return parsed;
   }
 
@@ -172,11 +172,14 @@ class Parser {
 
   private unlisted(typed: string): void {
     const { parsed } = this;
-    // Among flags of unknown arity, a help flag could be a value, so it counts only when it stands alone.
-    const certain = !this.lenient || this.args.length - 2 === parsed.positions.at(-1);
-    if (certain && parsed.command.syntax.helpFlags?.includes(typed)) parsed.exits = true;
+    if (this.helpIsCertain && parsed.command.syntax.helpFlags?.includes(typed)) parsed.exits = true;
     else if (this.lenient && typed.startsWith('--')) parsed.unlistedFlags.push(typed.slice(2));
     else this.fail(`${typed} is not a flag that CmdWarden knows here`);
+  }
+
+  /** Among flags that are not listed, a help flag could be a value, so it counts only when it stands alone. */
+  private get helpIsCertain(): boolean {
+    return !this.lenient || this.args.length - 2 === this.parsed.positions.at(-1);
   }
 
   private get lenient(): boolean {

@@ -56,7 +56,9 @@ function requestOf(parsed: Parsed, fields: Field[]): HttpFacts {
   const headers = new Map<string, string[]>();
   for (const header of parsed.flags.get('header') ?? []) {
     const [, name = '', value = ''] = /^([^:]*):?(.*)$/s.exec(header) ?? [];
-    headers.set(name, [...(headers.get(name) ?? []), value.trim()]);
+    const values = headers.get(name) ?? [];
+    values.push(value.trim());
+    headers.set(name, values);
   }
   const request = { method, path: endpoint, headers: Object.fromEntries(headers) };
   if (input || method === 'GET') {
@@ -69,7 +71,7 @@ function requestOf(parsed: Parsed, fields: Field[]): HttpFacts {
   return { ...request, body: JSON.stringify(body) };
 }
 
-/** Turns `a[b]=c` into objects. Lists are left out, since no rule depends on a value's place in one. */
+/** Turns `a[b]=c` into objects. A repeated key makes a plain list, since no rule depends on a value's place in one. */
 function nest(fields: Field[]): Record<string, unknown> {
   const root: Record<string, unknown> = Object.create(null);
   for (const { key, value } of fields) {
@@ -80,7 +82,9 @@ function nest(fields: Field[]): Record<string, unknown> {
       if (!isObject(object[name])) object[name] = Object.create(null);
       object = object[name] as Record<string, unknown>;
     }
-    object[last] = last in object ? [object[last], value].flat() : value;
+    const earlier = object[last];
+    if (Array.isArray(earlier)) earlier.push(value);
+    else object[last] = last in object ? [earlier, value] : value;
   }
   return root;
 }

@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, expect, test } from '@jest/globals';
+import { inspect } from '../../src/classify/inspect';
+import { packNames } from '../../src/classify/packs';
+import { Folder, words } from './support';
+
+const folder = new Folder();
+afterAll(() => folder.remove());
+
+const lines = (name) => readFileSync(new URL(`../corpus/${name}`, import.meta.url), 'utf8').trim();
+
+const table = lines('commands.tsv')
+  .split('\n')
+  .map((line) => line.split('\t'))
+  .filter(([tool]) => packNames().includes(tool))
+  .map(([tool, args, label]) => [tool, JSON.parse(args), label]);
+
+const lists = packNames().flatMap((tool) =>
+  lines(`${tool}.txt`)
+    .split(/\n\n(?=\[)/)
+    .map((section) => section.split('\n'))
+    .flatMap(([heading, ...commands]) => commands.map((line) => [tool, words(line), heading.slice(1, -1)])),
+);
+
+test.each([...table, ...lists])('%s %j is %s', async (tool, args, label) => {
+  const invocation = { tool, args, cwd: folder.cwd, env: folder.env };
+  expect((await inspect(invocation, folder.realGit)).class).toBe(label);
+  expect((await inspect(invocation, undefined)).class).toBe(label);
+});
