@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { attempt } from '../../src/diagnostics/error';
 import { Screen, startDisplay, startKeyring, waitFor, worlds, World } from '.';
 
@@ -23,7 +24,6 @@ describe.each([
     });
     expect(outcome).toEqual({ status: 3, signal: null, stdout: `é\n${world.home}/folder\n`, stderr: 'set\n' });
     expect(await world.terminal.ok('id -u')).toBe(String(world.isolation.uid ?? process.getuid!()));
-    expect((await world.terminal.ok('cat /proc/1/comm')) === 'tini' || !world.isolation.namespaces).toBe(true);
   });
 
   test('ends a detached process and removes its files', async () => {
@@ -46,6 +46,15 @@ describe.each([
     expect(await world.terminal.ok('secret-tool lookup service rig')).toBe('dummy');
     expect(await world.terminal.ok('xdotool getdisplaygeometry')).toBe('1280 800');
   });
+});
+
+test('a world has namespaces of its own wherever the machine grants them', async () => {
+  const asUser = process.getuid!() === 0 ? [] : ['-Uc'];
+  const areGranted = spawnSync('unshare', [...asUser, '-pnf', '--mount-proc', 'true']).status === 0;
+  const world = await startWorld({ namespaces: true });
+  for (const link of ['/proc/self/ns/pid', '/proc/self/ns/net']) {
+    expect((await world.terminal.ok(`readlink ${link}`)) !== readlinkSync(link)).toBe(areGranted);
+  }
 });
 
 test('a command is a child of its launcher, and the harness of the terminal', async () => {
