@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CwError } from '../diagnostics/error';
+import { CwError } from '../diagnostics/error';
 import type { Answer, Card } from '../gate/types';
 import type { HomePaths } from '../home/paths';
 import { call, callIfRunning } from './client';
@@ -21,7 +21,9 @@ export function gateLink(paths: HomePaths, id: string | undefined): GateLink {
       if (id !== undefined || (error as CwError).code !== 'CW_NO_AGENT') throw error;
       // An open gate outlives an upgrade, but does not bring back an agent that was stopped.
       await sleep(HANDOVER_MS, undefined, { signal });
-      if (!(await callIfRunning(paths, 'status', {}))) throw error;
+      if (!(await callIfRunning(paths, 'status', {}))) {
+        throw new CwError('CW_NO_AGENT', 'the agent is not running', 'Run `cw agent start`, then `cw gate` again.');
+      }
       await watch(onCards, signal);
     }
   };

@@ -21,6 +21,7 @@ import PolicySessions from './policy/sessions';
 import PolicySet from './policy/set';
 import PolicyUnenroll from './policy/unenroll';
 import Requests from './requests';
+import Try from './try';
 import Unharden from './unharden';
 import Unlock from './unlock';
 import Whoami from './whoami';
@@ -50,6 +51,7 @@ export const COMMANDS = {
   'policy:set': PolicySet,
   'policy:unenroll': PolicyUnenroll,
   requests: Requests,
+  try: Try,
   unharden: Unharden,
   unlock: Unlock,
   whoami: Whoami,

@@ -1,5 +1,5 @@
 import type { CommandClass, Target } from '../classify/types';
-import { commandLine, printable } from '../diagnostics/printable';
+import { printable, shellQuote } from '../diagnostics/printable';
 import type { Answer, Card, SessionLength } from './types';
 
 export type Field =
@@ -38,8 +38,16 @@ const LENGTH_WORDS: Record<SessionLength, string> = {
 
 const MAX_ROW_LENGTH = 800;
 const MAX_FACTS = 8;
-const MIN_ARGUMENT_LENGTH = 40;
+const MIN_ARGUMENT_LENGTH = 28;
 const ANSWER_COMMAND_LENGTH = 60;
+
+/** Also escapes what is drawn far beyond its own cell: a few very wide signs, and towers of accents. */
+function contained(text: string): string {
+  return printable(text).replace(
+    /[\u2e3a\u2e3b\ua9c5\ufdfa-\ufdfd\p{Script=Cuneiform}]|(?<=\p{M}{3})\p{M}/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
 
 export function shorten(text: string, length: number): string {
   if (text.length <= length) return text;
@@ -52,7 +60,7 @@ export function shorten(text: string, length: number): string {
 
 /** The longest arguments give way first, so that a long message cannot hide the flags beside it. */
 export function shortCommand({ tool, args }: { tool: string; args: string[] }, length: number): string {
-  const words = [tool, ...args].map((word) => commandLine([word]));
+  const words = [tool, ...args].map((word) => contained(shellQuote(word)));
   const total = (most: number): number => words.reduce((sum, word) => sum + Math.min(word.length, most) + 1, -1);
   let most = length;
   while (most > MIN_ARGUMENT_LENGTH && total(most) > length) most = Math.floor(most * 0.9);
@@ -74,8 +82,15 @@ function row(field: Field, label: string, within: CardRow['within']): CardRow {
 }
 
 function textRow(field: Field, label: string, text: string | null): CardRow[] {
-  const escaped = printable(text ?? '');
+  const escaped = contained(text ?? '');
   return escaped ? [row(field, label, (length) => shorten(escaped, length))] : [];
+}
+
+/** Short of room, the reason for the class goes before the class's own words do. */
+function classRow(card: Card): CardRow {
+  const words = describeClass(card.class);
+  const whole = card.why ? `${words} (${contained(card.why)})` : words;
+  return row('class', 'Class', (length) => (whole.length <= length ? whole : shorten(`${words} […]`, length)));
 }
 
 /** What every surface shows, the most important first. */
@@ -84,7 +99,7 @@ export function describeCard(card: Card, length: SessionLength = 'idle'): CardRo
   return [
     ...textRow('launcher', 'Launcher', `${card.launcherName} (${card.kind ?? 'not enrolled'}, ${card.launcher})`),
     row('command', 'Command', (most) => shortCommand(card, most)),
-    ...textRow('class', 'Class', describeClass(card.class) + (card.why ? ` (${card.why})` : '')),
+    classRow(card),
     ...textRow('target', 'Target', describeTarget(card.target)),
     ...textRow('folder', 'Folder', card.cwd),
     ...textRow('credential', 'Credential', card.credential),
@@ -111,7 +126,7 @@ export function describeAnswer(card: Card, answer: Answer): string {
   const command = shortCommand(card, ANSWER_COMMAND_LENGTH);
   if (answer.choice === 'deny') return `Denied: ${command}`;
   if (answer.choice === 'once') return `Approved once: ${command}`;
-  const covers = shorten(printable(card[answer.choice] ?? ''), MAX_ROW_LENGTH);
+  const covers = shorten(contained(card[answer.choice] ?? ''), MAX_ROW_LENGTH);
   return answer.choice === 'always'
     ? `Always allowed: ${covers}`
     : `Allowed: ${covers}, ${LENGTH_WORDS[answer.length]}`;

@@ -67,8 +67,12 @@ export async function showGate(link: GateLink, single: boolean): Promise<void> {
   } finally {
     leave();
     await Promise.all(answering.values());
-    screen?.rerender(<></>);
-    screen?.unmount();
+    if (screen) {
+      screen.rerender(<></>);
+      screen.unmount();
+      // Ink ends even an empty screen with a line break.
+      process.stdout.moveCursor(0, -1);
+    }
     for (const signal of SIGNALS) process.off(signal, leave);
   }
 }
