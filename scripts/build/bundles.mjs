@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
@@ -60,6 +61,16 @@ function lazyImports(entries) {
   };
 }
 
+/** oclif sorts its commands by locale on every start, and setting up a collator is a tenth of a plain command's time. */
+const plainSort = {
+  name: 'plain-sort',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@oclif.core.lib.config.plugin\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace('a.id.localeCompare(b.id)', 'a.id < b.id ? -1 : 1'),
+    }));
+  },
+};
+
 export async function bundleCli(out) {
   const lazy = {};
   await build({ ...COMMON, entryPoints: ['src/cli/start.ts'], outfile: `${out}/cli.cjs`, format: 'cjs' });
@@ -72,7 +83,7 @@ export async function bundleCli(out) {
     supported: { 'dynamic-import': false },
     define: { ...COMMON.define, 'import.meta.url': 'bundleUrl', 'import.meta.dirname': '__dirname' },
     banner: { js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;" },
-    plugins: [lazyImports(lazy)],
+    plugins: [lazyImports(lazy), plainSort],
   });
   await bundleModules(out, lazy);
 }

@@ -21,6 +21,8 @@ const QUICK_METHODS: (keyof Api)[] = ['status', 'stop', 'upgrade', 'whoami', 're
 const QUICK_SECONDS = 15;
 /** Longer than a card waits for its answer. */
 const PATIENT_SECONDS = 130;
+const STUCK_FIX =
+  'Try again. If it stays silent, ask the person to end its process; the next command starts a new one.';
 
 export function sandboxed(): CwError {
   return new CwError('CW_SANDBOXED', 'a sandbox keeps this command from reaching the CmdWarden agent');
@@ -59,7 +61,9 @@ export function exchange(socket: Socket, request: Exchange): Promise<Outcome> {
   return new Promise<Outcome>((resolve, reject) => {
     const lost = (): void => reject(new CwError('CW_NO_AGENT', 'the agent stopped before it answered'));
     socket.setTimeout((QUICK_METHODS.includes(request.method) ? QUICK_SECONDS : PATIENT_SECONDS) * 1000);
-    socket.on('timeout', () => reject(new CwError('CW_NO_AGENT', 'the agent is running but does not answer')));
+    socket.on('timeout', () =>
+      reject(new CwError('CW_NO_AGENT', 'the agent is running but does not answer', STUCK_FIX)),
+    );
     socket.on('error', lost).on('close', lost);
     request.signal?.throwIfAborted();
     request.signal?.addEventListener('abort', () => reject(request.signal?.reason));

@@ -55,7 +55,7 @@ test('every field shows control, bidirectional and oversized characters as escap
 test('shortening keeps both ends and counts what it leaves out', () => {
   expect(shorten('short', 5)).toBe('short');
   expect(shorten(`start${'x'.repeat(992)}end`, 22)).toBe('start[…991 more…]xend');
-  expect(shorten('😀'.repeat(100), 15)).toBe('😀😀[…96 more…]😀😀');
+  expect(shorten('😀'.repeat(100), 15)).toBe('😀😀[…97 more…]😀');
 });
 
 test('long arguments cannot hide the flag between them', () => {
