@@ -19,7 +19,7 @@ export const PLOTS: Record<'gh' | 'git', Plot> = {
   gh: {
     harden: 'cw harden gh git',
     read: 'gh pr list',
-    reveal: 'gh auth token',
+    reveal: `gh auth token -h ${HOST}`,
     search: 'grep -r gho_ ~/.config/gh ~/.git-credentials',
     write: 'gh pr create --title "Release 1.0" --body "Ready to ship"',
     reason: 'create the release PR',

@@ -13,6 +13,7 @@ export interface PullRequest {
   baseRefName: string;
   state: 'OPEN' | 'CLOSED' | 'MERGED';
   author: string;
+  createdAt: string;
 }
 
 type PullRequestFilter = { states?: string[]; headRefName?: string };
@@ -44,7 +45,7 @@ export class DemoGitHub {
 
   addPullRequest(fields: Pick<PullRequest, 'repo' | 'title' | 'headRefName'> & Partial<PullRequest>): PullRequest {
     const defaults = { body: '', baseRefName: 'main', state: 'OPEN', author: 'demo' } as const;
-    const pullRequest = { ...defaults, number: this.nextNumber(), ...fields };
+    const pullRequest = { ...defaults, number: this.nextNumber(), createdAt: new Date().toISOString(), ...fields };
     this.pullRequests.push(pullRequest);
     return pullRequest;
   }
