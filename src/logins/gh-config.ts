@@ -50,7 +50,7 @@ export async function writeGhConfig<T extends Login>(
   toDir: string,
   { socket, logins, tokenFor }: { socket: string; logins: readonly T[]; tokenFor?: (login: T) => string },
 ): Promise<void> {
-  const { stringify } = await import('yaml');
+  const { stringify } = await import('./yaml');
   const userHosts = await openGhFile(hostsPath(fromDir));
   const userConfig = await openGhFile(configPath(fromDir));
   const config = { ...plainSettings(userConfig.values()), http_unix_socket: socket, version: '1' };

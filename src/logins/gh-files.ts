@@ -25,7 +25,7 @@ export interface GhFile {
 
 /** Every value is read as text, as gh does: an account may be called `007`. */
 export async function openGhFile(path: string, raw = readRaw(path) ?? ''): Promise<GhFile> {
-  const { isMap, isScalar, parseDocument } = await import('yaml');
+  const { isMap, isScalar, parseDocument } = await import('./yaml');
   const text = fromRaw(raw);
   const document: Document = parseDocument(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'), {
     schema: 'failsafe',
