@@ -19,6 +19,7 @@ export async function classifyParsed(pack: Pack, parsed: Parsed, floor?: Verdict
     command: unknownWord === undefined ? [...command.path] : [...command.path, unknownWord],
     flags: [...new Set([...parsed.flags.keys(), ...parsed.unlistedFlags])].filter((name) => name.length > 1),
     traits: [...new Set([...traits, ...(pack.traits?.[verdict.class] ?? [])])],
+    secrets: parsed.flags.get(command.data.secretFlag ?? ''),
   });
   if (unknownWord !== undefined) return finish({ class: 'unknown', why: `is not a command of ${pack.tool} itself` });
   if (problem) return finish({ class: 'unknown', why: problem });

@@ -69,6 +69,8 @@ export interface CommandData {
   flags?: string;
   why?: string;
   traits?: Trait[];
+  /** A flag whose value is a secret, and is hidden on cards and in the audit log. */
+  secretFlag?: string;
   /** The first that holds replaces the class. */
   rules?: ClassRule[];
   target?: TargetData;

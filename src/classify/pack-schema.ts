@@ -54,7 +54,7 @@ const target = z
 
 const command = z.union([
   z.string().regex(new RegExp(`^(${COMMAND_CLASSES.join('|')})( ${FLAG})*$`)),
-  z.strictObject({ class: commandClass, flags, why: text, traits, rules, target, syntax }).partial(),
+  z.strictObject({ class: commandClass, flags, why: text, traits, secretFlag: text, rules, target, syntax }).partial(),
 ]);
 
 const httpRules = z.array(

@@ -21,6 +21,8 @@ export interface Classification {
   /** One short phrase that says why it has this class. */
   why: string;
   traits: Trait[];
+  /** Values on the command line that are secrets, such as the body of `gh secret set`. */
+  secrets?: string[];
 }
 
 /** What a command or a request acts on. A field is absent when it does not apply or cannot be told. */

@@ -15,6 +15,8 @@ export interface Program {
   startedBy?: Harness;
   /** For a shell: it reads a person's commands, and was given none of its own. */
   interactive: boolean;
+  /** For a package manager: it runs a program that the person named, as `npx` does, not a package's script. */
+  runsNamedProgram: boolean;
   privileged: boolean;
 }
 
@@ -55,6 +57,7 @@ export function programOf(processName: string, image: ProcessImage, realPath: (p
     harness: harnessAt(path, name) ?? harnessAt('', processName),
     startedBy: isShell ? harnessMarkedIn(image.env) : undefined,
     interactive: isShell && !image.argv.slice(1).some((arg) => /^(-[a-z]*c[a-z]*|--command)$/.test(arg)),
+    runsNamedProgram: /^(npx|pnpx|bunx)$/.test(name) || /^\S+ (\S+ )?(exec|dlx)\b/.test(image.argv.join(' ')),
     privileged: image.privileged,
   };
 }

@@ -11,7 +11,7 @@ export interface ProcessId {
 export interface ProcessStatus extends ProcessId {
   parent: number;
   name: string;
-  /** Changes when the process runs another program, so that its `ProcessImage` can be remembered. */
+  /** Starts with the pid. Changes when the process runs another program, so that its `ProcessImage` can be remembered. */
   imageId: string;
   hasTerminal: boolean;
   inForeground: boolean;
@@ -56,5 +56,8 @@ export interface Platform {
   volatileFolder(): string;
   /** Folders that only an administrator can write. */
   trustedPath: string;
+  /** Where a system may keep its CA certificates. The first that has any counts. */
+  authorityBundles: string[];
+  maxSocketPathBytes: number;
   keyring(env: Environment): Keyring;
 }

@@ -15,6 +15,8 @@ export interface Login {
   path?: string;
   /** Where `cw unharden` puts it back, in the tool's own terms: `keyring`, a file, or a credential helper. */
   source: string;
+  /** Its source is a helper that renews the value, so that is asked again when a server rejects it. */
+  refreshes?: boolean;
 }
 
 export interface LoginWithSecret extends Login {

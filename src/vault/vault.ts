@@ -16,6 +16,7 @@ export function loginId({ tool, protocol, host, path, account }: Login): string 
 /** While it is open, memory is the truth: an edit to the file changes nothing, and the next write replaces it. */
 export class Vault implements OpenVault {
   private loginList: Login[] | undefined;
+  private secretList: string[] | undefined;
 
   private constructor(
     private readonly paths: HomePaths,
@@ -68,6 +69,11 @@ export class Vault implements OpenVault {
     return secret;
   }
 
+  /** Every login's value, for hiding them in what is shown and logged. */
+  secrets(): readonly string[] {
+    return (this.secretList ??= this.logins().map((login) => this.secretOf(login)));
+  }
+
   replaceLogins(tool: string, logins: LoginWithSecret[]): void {
     const kept = this.logins().filter((login) => login.tool !== tool);
     const dropped = this.logins().filter((login) => login.tool === tool);
@@ -105,6 +111,6 @@ export class Vault implements OpenVault {
     writeVaultFiles(this.paths, content);
     this.content = content;
     this.ids = ids;
-    this.loginList = undefined;
+    this.loginList = this.secretList = undefined;
   }
 }

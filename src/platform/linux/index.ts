@@ -4,7 +4,7 @@ import type { Platform } from '../types';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { image, status, tree } from './processes';
-import { loopbackPeer, socketPeer } from './sockets';
+import { loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
 
 export const linux: Platform = {
   status,
@@ -21,5 +21,12 @@ export const linux: Platform = {
     system().forbidInspection();
   },
   volatileFolder: () => (existsSync('/dev/shm') ? '/dev/shm' : tmpdir()),
+  authorityBundles: [
+    '/etc/ssl/certs/ca-certificates.crt',
+    '/etc/pki/tls/certs/ca-bundle.crt',
+    '/etc/ssl/ca-bundle.pem',
+    '/etc/ssl/cert.pem',
+  ],
+  maxSocketPathBytes: MAX_SOCKET_PATH_BYTES,
   trustedPath: '/usr/local/bin:/usr/bin:/bin',
 };

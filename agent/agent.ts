@@ -1,0 +1,46 @@
+import type { Server } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AuditLog } from '../src/audit/log';
+import type { Environment } from '../src/classify/types';
+import type { HomePaths } from '../src/home/paths';
+import { Broker } from './broker/broker';
+import { Desktop } from './desktop';
+import { Gate } from './gate/gate';
+import { Launchers } from './identity/launchers';
+import { Runs } from './runs/runs';
+import { Store } from './store';
+
+const HASTE_MS = 500;
+
+/** Everything that lives as long as the agent does. */
+export class Agent {
+  readonly startedAt = new Date().toISOString();
+  readonly runs = new Runs();
+  readonly audit: AuditLog;
+  readonly store: Store;
+  readonly desktop: Desktop;
+  readonly launchers: Launchers;
+  readonly gate: Gate;
+  readonly broker: Broker;
+  listener: Server | undefined;
+  /** Calls that have arrived and are not yet answered. */
+  callsInFlight = 0;
+
+  constructor(
+    readonly paths: HomePaths,
+    readonly build: string,
+  ) {
+    this.audit = new AuditLog(paths.audit);
+    this.store = new Store(paths, this.audit);
+    this.desktop = new Desktop(paths, this.store);
+    this.launchers = new Launchers(this.store);
+    this.gate = new Gate(this.desktop);
+    this.broker = new Broker(this);
+  }
+
+  /** Opens the vault if the keyring can. `inHaste` is for a local command, which does not wait for a keyring's prompt. */
+  async openVault(env: Environment, inHaste = false): Promise<void> {
+    const opening = this.store.openWithKeyring(() => this.desktop.keyringFor(env));
+    await (inHaste ? Promise.race([opening, sleep(HASTE_MS, undefined, { ref: false })]) : opening);
+  }
+}

@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { platform } from '../../src/platform';
+import type { Agent } from '../agent';
+import { isHosted } from '../runs/hosts';
+import type { Run } from '../runs/runs';
+import { Authority } from './authority';
+import { GIT_HTTP_NOTE, type GitHttpSettings, type Route, routeTo } from './route';
+import { Upstream } from './upstream';
+import { ghChannel } from './gh-channel';
+import { gitChannel } from './git-channel';
+
+/** Checks each request of a sealed run, swaps its placeholder for the value, and sends it on a warm connection. */
+export class Broker {
+  readonly upstream = new Upstream();
+  readonly authority: Authority;
+  private ghSocket: Promise<string> | undefined;
+  private gitPort: Promise<number> | undefined;
+
+  constructor(private readonly agent: Agent) {
+    this.authority = new Authority(agent);
+  }
+
+  /** The path of the socket that gh's `http_unix_socket` names. */
+  openGhChannel(): Promise<string> {
+    return (this.ghSocket ??= this.listenForGh().catch((error: unknown) => {
+      this.ghSocket = undefined;
+      throw error;
+    }));
+  }
+
+  /** The loopback proxy that git's `http.proxy` names. */
+  async openGitChannel(): Promise<{ port: number; caFile: string; caFolder: string }> {
+    const port = await (this.gitPort ??= this.listenForGit());
+    await this.authority.publish();
+    return { port, caFile: this.authority.file, caFolder: this.authority.folder };
+  }
+
+  /** A harness's own proxy and CA variables could send the value anywhere, so only the person's count. */
+  routeFor(run: Run, url: URL): Route {
+    const isPerson = run.request.call.caller.launcher.kind === 'terminal';
+    const settings = this.agent.store.unlocked?.note<GitHttpSettings>(GIT_HTTP_NOTE);
+    return routeTo(url, isPerson ? run.env : this.agent.desktop.env, settings);
+  }
+
+  /** Starts to connect where the run's host is all but certain. */
+  warmUp(run: Run): void {
+    const logins = this.agent.store.vault.logins().filter(({ tool, active }) => tool === 'gh' && active);
+    const named = run.target?.host ?? run.env.GH_HOST;
+    const [login, other] = logins.filter(({ host }) => host === (named ?? host));
+    if (!login || other) return;
+    const url = new URL(`${login.protocol}://${isHosted(login.host) ? 'api.' : ''}${login.host}`);
+    this.upstream.warmUp(url, this.routeFor(run, url));
+  }
+
+  private async listenForGh(): Promise<string> {
+    let path = join(this.agent.paths.run, 'broker.sock');
+    if (Buffer.byteLength(path) > platform.maxSocketPathBytes) {
+      path = join(mkdtempSync(join(tmpdir(), 'cmdwarden-')), 'broker.sock');
+      process.once('exit', () => rmSync(dirname(path), { recursive: true, force: true }));
+    }
+    rmSync(path, { force: true });
+    await once(createServer({ allowHalfOpen: true }, ghChannel(this.agent)).listen(path).unref(), 'listening');
+    return path;
+  }
+
+  private async listenForGit(): Promise<number> {
+    const server = createServer({ noDelay: true }, gitChannel(this.agent)).listen(0, '127.0.0.1').unref();
+    await once(server, 'listening');
+    return (server.address() as AddressInfo).port;
+  }
+}

@@ -1,0 +1,96 @@
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { type IncomingMessage, request } from 'node:http';
+import { connect, isIP, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import { attempt, CwError } from '../../src/diagnostics/error';
+import { platform } from '../../src/platform';
+import { hostnameOf, portOf, type Route } from './route';
+
+const CONNECT_TIMEOUT_MS = 20_000;
+const SOCKS_PORT = 1080;
+
+/** The system's authorities and the route's own. */
+export function trustFor({ authorities, clientCertificate, clientKey }: Route): SecureContext {
+  const filesOf = (path: string): string[] =>
+    attempt(() => readdirSync(path).map((name) => join(path, name))) ?? [path];
+  const certificatesIn = (path: string): string[] =>
+    attempt(() => readFileSync(path, 'latin1').replaceAll('\r', ''))?.match(
+      /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g,
+    ) ?? [];
+  const system = platform.authorityBundles.map(certificatesIn).find((found) => found.length > 0) ?? rootCertificates;
+  const ca = [...new Set([...system, ...authorities.flatMap(filesOf).flatMap(certificatesIn)])];
+  const own = clientCertificate && {
+    cert: readFileSync(clientCertificate),
+    key: readFileSync(clientKey ?? clientCertificate),
+  };
+  return createSecureContext({ ca, ...own });
+}
+
+/** An HTTP proxy takes a plain request as it is, with the whole URL in place of the path. */
+export function speaksToProxy(url: URL, route: Route): boolean {
+  return url.protocol === 'http:' && /^https?:/.test(route.proxy ?? '');
+}
+
+export function proxyHeaders({ proxy }: Route): Record<string, string> {
+  const { username, password } = new URL(proxy ?? '');
+  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  return username ? { 'proxy-authorization': `Basic ${login}` } : {};
+}
+
+/** A connection that is ready for a request to `url`. For https, the server's certificate has been verified. */
+export async function dial(url: URL, route: Route, trust: () => SecureContext): Promise<Socket> {
+  if (speaksToProxy(url, route)) return dial(new URL(route.proxy ?? ''), { ...route, proxy: undefined }, trust);
+  const socket = await tunnel(url, route, trust);
+  if (url.protocol !== 'https:') return socket;
+  const host = hostnameOf(url);
+  const secure = connectTls({
+    socket,
+    host,
+    servername: isIP(host) ? undefined : host,
+    secureContext: trust(),
+    rejectUnauthorized: true,
+  });
+  return ready(secure, 'secureConnect').catch((error: Error) => {
+    throw secure.authorizationError
+      ? new CwError(
+          'CW_CERTIFICATE',
+          `${url.host} showed a certificate that is not trusted (${error.message}), so nothing was sent`,
+        )
+      : error;
+  });
+}
+
+/** A stream of bytes to the host and port of `url`. */
+export async function tunnel(url: URL, route: Route, trust: () => SecureContext): Promise<Socket> {
+  const [host, port] = [hostnameOf(url), portOf(url)];
+  if (!route.proxy) return ready(connect({ host, port, noDelay: true }), 'connect');
+  const proxy = new URL(route.proxy);
+  if (proxy.protocol.startsWith('socks')) {
+    const { SocksClient } = await import('socks');
+    const [userId, password] = [proxy.username, proxy.password].map(decodeURIComponent);
+    const type = proxy.protocol.startsWith('socks4') ? 4 : 5;
+    const via = { host: hostnameOf(proxy), port: Number(proxy.port) || SOCKS_PORT, type, userId, password } as const;
+    return (await SocksClient.createConnection({ proxy: via, command: 'connect', destination: { host, port } })).socket;
+  }
+  const socket = await dial(proxy, { ...route, proxy: undefined }, trust);
+  const path = `${url.hostname}:${port}`;
+  const connecting = request({
+    method: 'CONNECT',
+    path,
+    headers: { host: path, ...proxyHeaders(route) },
+    createConnection: () => socket,
+  });
+  const timer = setTimeout(() => connecting.destroy(new Error('the proxy did not answer')), CONNECT_TIMEOUT_MS);
+  const [response] = (await once(connecting.end(), 'connect').finally(() => clearTimeout(timer))) as [IncomingMessage];
+  if (response.statusCode === 200) return socket;
+  socket.destroy();
+  throw new Error(`the proxy ${proxy.host} answered ${response.statusCode}`);
+}
+
+async function ready<T extends Socket>(socket: T, event: string): Promise<T> {
+  const timer = setTimeout(() => socket.destroy(new Error('timed out')), CONNECT_TIMEOUT_MS);
+  await once(socket, event).finally(() => clearTimeout(timer));
+  return socket.on('error', () => undefined);
+}

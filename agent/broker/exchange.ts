@@ -1,0 +1,47 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { CwError, toCwError } from '../../src/diagnostics/error';
+import { printable } from '../../src/diagnostics/printable';
+import type { Agent } from '../agent';
+import type { Run } from '../runs/runs';
+
+/** One request of a sealed run. */
+export interface Exchange {
+  agent: Agent;
+  run: Run;
+  /** `relay` is traffic of the run that is none of the broker's business. */
+  channel: 'gh' | 'git' | 'relay';
+  /** The process that sent it. */
+  pid: number;
+  origin: URL;
+  /** Path and query. */
+  path: string;
+  incoming: IncomingMessage;
+  response: ServerResponse;
+}
+
+export function runEnded(): CwError {
+  return new CwError('CW_RUN_ENDED', "this placeholder's run has ended, or this process is not part of it");
+}
+
+/** An HTTP server that is handed its connections. What `handle` throws becomes the reply. */
+export function httpServer(handle: (incoming: IncomingMessage, response: ServerResponse) => Promise<void>): Server {
+  return createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (incoming, response) => {
+    handle(incoming, response).catch((error: unknown) => refuse(incoming, response, toCwError(error)));
+  });
+}
+
+/** On one line, since gh and git-lfs show a message inside one of their own. */
+export function oneLine(error: CwError): string {
+  return printable(`CmdWarden: ${error.code}: ${error.message}. ${error.fix}`);
+}
+
+/** In the form that the tool shows to its caller: git prints plain text, gh and git-lfs a JSON `message`. */
+function refuse(incoming: IncomingMessage, response: ServerResponse, error: CwError): void {
+  if (error.code === 'CW_INTERNAL') console.error(new Date(), error);
+  if (response.headersSent) return void response.destroy();
+  const isGit = /\/info\/refs(\?|$)/.test(incoming.url ?? '');
+  const status = error.code === 'CW_UPSTREAM' || error.code === 'CW_CERTIFICATE' ? 502 : 403;
+  incoming.resume();
+  response.writeHead(status, { 'content-type': `${isGit ? 'text/plain' : 'application/json'}; charset=utf-8` });
+  response.end(isGit ? error.text : JSON.stringify({ message: oneLine(error) }));
+}

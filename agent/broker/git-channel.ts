@@ -1,0 +1,81 @@
+import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import { TLSSocket } from 'node:tls';
+import { attempt, CwError } from '../../src/diagnostics/error';
+import { platform } from '../../src/platform';
+import type { Agent } from '../agent';
+import { isPartOf, type Run } from '../runs/runs';
+import { basicLogin } from './credentials';
+import { httpServer, runEnded } from './exchange';
+import { forward } from './forward';
+import { hostnameOf, routeTo } from './route';
+
+/** The proxy's user name says whether the broker opens the traffic or only passes it on. */
+export const PROXY_USERS = { opened: 'cw', relayed: 'relay' } as const;
+/** Anyone on this machine can connect, so a connection gets this long to show its run. */
+const INTRODUCTION_MS = 10_000;
+
+interface Client {
+  placeholder: string;
+  pid: number;
+  relayed: boolean;
+  /** Set inside a tunnel. */
+  origin?: URL;
+}
+
+/** An HTTP proxy for git and git-lfs. The password is the run's placeholder. */
+export function gitChannel(agent: Agent): (socket: Socket) => void {
+  const clients = new WeakMap<Socket, Client>();
+  const runOf = (client?: Client): Run | undefined => agent.runs.holding(client?.placeholder);
+
+  const server = httpServer(async (incoming, response) => {
+    const { socket, url = '' } = incoming;
+    const client = clients.get(socket) ?? introduce(agent, incoming);
+    const run = runOf(client);
+    if (!client || !run) throw runEnded();
+    clients.set(socket, client);
+    const [, plainOrigin = '', plainPath = ''] = /^(http:\/\/[^/@]+)(\/.*)$/.exec(url) ?? [];
+    const origin = client.origin ?? attempt(() => new URL(plainOrigin));
+    const path = client.origin ? url : plainPath;
+    if (!origin || !path.startsWith('/')) throw new CwError('CW_PROTOCOL', 'the request names no plain host and path');
+    const channel = client.relayed ? 'relay' : 'git';
+    await forward({ agent, run, channel, pid: client.pid, origin, path, incoming, response });
+  });
+
+  async function connect(incoming: IncomingMessage, socket: Socket): Promise<void> {
+    const client = introduce(agent, incoming);
+    const run = runOf(client);
+    const origin = new URL(`https://${incoming.url}`);
+    const established = (): boolean => socket.write('HTTP/1.1 200 Connection established\r\n\r\n');
+    if (run && client?.relayed) {
+      const upstream = await agent.broker.upstream.tunnel(origin, routeTo(origin, run.env));
+      established();
+      return pipeline(socket, upstream, socket);
+    }
+    // A stale placeholder still gets a tunnel, since git shows the reason for a refusal only from inside one.
+    const hasLogin = agent.store.vault.logins().some(({ host }) => host === origin.host);
+    if (!run && !hasLogin) throw runEnded();
+    const secureContext = await agent.broker.authority.contextFor(hostnameOf(origin), hasLogin);
+    established();
+    const opened = new TLSSocket(socket, { isServer: true, secureContext });
+    if (client) clients.set(opened, { ...client, origin });
+    server.emit('connection', opened);
+  }
+
+  server.on('connect', (incoming: IncomingMessage, socket: Socket) => {
+    socket.on('error', () => undefined).on('timeout', () => socket.destroy());
+    connect(incoming, socket).catch(() => socket.end('HTTP/1.1 502 Bad Gateway\r\n\r\n'));
+  });
+  return (socket) => server.emit('connection', socket.setTimeout(INTRODUCTION_MS));
+}
+
+/** A placeholder can be read from a process's environment, so it counts only from a process of its own run. */
+function introduce(agent: Agent, { headers, socket }: IncomingMessage): Client | undefined {
+  const { user, password: placeholder = '' } = basicLogin(headers['proxy-authorization']) ?? {};
+  const run = agent.runs.holding(placeholder);
+  const pid = run && platform.loopbackPeer(socket, platform.tree(run.process.pid));
+  if (!pid || !attempt(() => isPartOf(run, agent.launchers.identify(pid)))) return undefined;
+  socket.setTimeout(0);
+  return { placeholder, pid, relayed: user === PROXY_USERS.relayed };
+}

@@ -1,0 +1,28 @@
+import type { Environment } from '../src/classify/types';
+import type { Api } from '../src/protocol/api';
+import type { EventFrame } from '../src/protocol/frames';
+import type { RunnerApi } from '../src/protocol/runner';
+import type { Agent } from './agent';
+import type { Caller } from './identity/launchers';
+
+/** One request, from a process that the kernel named. */
+export interface Call {
+  agent: Agent;
+  caller: Caller;
+  cwd: string;
+  env: Environment;
+  emit(event: EventFrame): void;
+  /** Settles when the caller hangs up. */
+  closed: Promise<void>;
+  /** Keeps the connection after the result, and answers the caller's next line, or its hanging up, with `finish`. */
+  afterwards(finish: (line: unknown) => Promise<unknown>): void;
+}
+
+type Methods = Api & RunnerApi;
+
+export type Handlers<Names extends keyof Methods = keyof Methods> = {
+  [Name in Names]: (
+    call: Call,
+    params: Methods[Name]['params'],
+  ) => Methods[Name]['result'] | Promise<Methods[Name]['result']>;
+};

@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { customAlphabet } from 'nanoid';
+import { shorten } from '../../src/audit/redact';
+import type { Card } from '../../src/gate/types';
+import { describeSession } from '../../src/policy/session';
+import type { Decision, Question } from '../../src/policy/types';
+import { type Request, shownAs } from '../pipeline';
+
+export const newId = customAlphabet('23456789abcdefghjkmnpqrstuvwxyz', 8);
+
+/** Like requests have the same digest, and an approval applies to that digest alone. */
+export function digestOf({ call, args, doubt }: Request, question: Question): string {
+  const { launcher, tool, class: commandClass, command, target } = question;
+  const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message];
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+}
+
+/** A session would outrank the rule that asked, and a doubt or a change to policy is for one time only. */
+export function offersSession(request: Request, decision: Decision): boolean {
+  return !request.administrative && !request.doubt && !decision.rule;
+}
+
+export function cardOf(request: Request, question: Question, decision: Decision): Card {
+  const { call, inspection, doubt } = request;
+  const { key, name, kind } = call.caller.launcher;
+  const { args, reason } = shownAs(request);
+  const { host } = question.target;
+  const logins = call.agent.store.unlocked?.logins().filter((login) => login.host === host && login.active) ?? [];
+  const login = logins.find(({ tool }) => tool === request.tool) ?? logins[0];
+  return {
+    id: newId(),
+    digest: digestOf(request, question),
+    time: new Date().toISOString(),
+    state: 'waiting',
+    launcher: key,
+    launcherName: name,
+    kind,
+    tool: request.tool,
+    args: shorten(args),
+    class: inspection.class,
+    why: inspection.why,
+    target: question.target,
+    cwd: call.cwd,
+    credential: login ? `${login.account} on ${login.host}` : null,
+    reason,
+    facts: doubt ? [doubt.message] : [],
+    waiting: 0,
+    session: offersSession(request, decision) ? describeSession(question) : null,
+    always: null,
+  };
+}

@@ -1,0 +1,251 @@
+import { CwError } from '../../src/diagnostics/error';
+import type { Answer, Card } from '../../src/gate/types';
+import { isAlive } from '../../src/platform';
+import type { Decision, Question } from '../../src/policy/types';
+import type { Desktop } from '../desktop';
+import { type Approval, questionOf, type Request } from '../pipeline';
+import { cardOf, digestOf, newId, offersSession } from './card';
+import { Dialogs } from './dialogs';
+import { Grants } from './grants';
+
+/** Harnesses kill a command at 120 seconds. */
+const WAIT_MS = 100_000;
+const APPROVABLE_MS = 10 * 60_000;
+const QUIET_MS = 2 * 60_000;
+const MAX_CARDS_PER_LAUNCHER = 50;
+
+interface Waiter {
+  request: Request;
+  question: Question;
+  /** The card is on the caller's own terminal. */
+  inline: boolean;
+  settle(by: Approval['by'], why: string | CwError): void;
+}
+
+interface Pending {
+  card: Card;
+  /** The latest request for it, which a session or a denial applies to. */
+  latest: Pick<Waiter, 'request' | 'question'>;
+  waiters: Waiter[];
+  approvableUntil: number;
+  dialog?: AbortController;
+}
+
+/** Holds commands until a person answers their card, on any surface. */
+export class Gate {
+  readonly grants = new Grants();
+  readonly dialogs: Dialogs;
+  /** By digest, oldest first. */
+  private readonly pending = new Map<string, Pending>();
+  /** Approvals given after the command gave up, by digest. */
+  private readonly passes = new Map<string, { id: string; until: number }>();
+  private readonly quietUntil = new Map<string, number>();
+  private readonly watchers = new Set<{ notify(): void; isSurface: boolean }>();
+
+  constructor(desktop: Desktop) {
+    this.dialogs = new Dialogs(desktop);
+  }
+
+  get inUse(): boolean {
+    return this.watchers.size + this.cards().length + this.grants.list().length > 0;
+  }
+
+  cards(): Card[] {
+    for (const [digest, { waiters, approvableUntil }] of this.pending) {
+      if (waiters.length === 0 && approvableUntil <= Date.now()) this.pending.delete(digest);
+    }
+    return [...this.pending.values()].map(({ card, waiters }) => ({
+      ...card,
+      state: waiters.length > 0 ? 'waiting' : 'approvable',
+      waiting: waiters.length,
+    }));
+  }
+
+  /** Whether this process is a shim that waits on that card. */
+  isWaiting(pid: number | undefined, id: string | undefined): boolean {
+    return this.find(id)?.waiters.some(({ request }) => request.call.caller.chain[0].pid === pid) ?? false;
+  }
+
+  /** Returns the function that ends the watch. */
+  watch(notify: () => void, isSurface: boolean): () => void {
+    const watcher = { notify, isSurface };
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  /** Returns once the request may go ahead, or throws its refusal. Either way `approval` then says who decided. */
+  async ask(request: Request, decision: Decision, approval: Approval): Promise<void> {
+    const question = questionOf(request, approval.target ?? {});
+    if (offersSession(request, decision) && this.grants.covers(request.call.caller.launcher.process, question)) {
+      return void Object.assign(approval, { by: 'session', why: 'a session grant covers it' });
+    }
+    const digest = digestOf(request, question);
+    const pass = this.passes.get(digest);
+    this.passes.delete(digest);
+    if (pass && pass.until > Date.now()) {
+      return void Object.assign(approval, { by: 'person', why: 'approved once', request: pass.id });
+    }
+    approval.by = 'gate';
+    if ((this.quietUntil.get(quietKey(question)) ?? 0) > Date.now()) {
+      throw new CwError(
+        'CW_DENIED',
+        `the person has just denied a ${question.class} ${request.tool} command from here`,
+      );
+    }
+    if (!this.pending.has(digest)) this.makeRoom(question.launcher);
+    const latest = { request, question };
+    const pending = this.pending.get(digest) ?? {
+      card: cardOf(request, question, decision),
+      latest,
+      waiters: [],
+      approvableUntil: 0,
+    };
+    this.pending.set(digest, Object.assign(pending, { latest }));
+    return this.wait(pending, approval);
+  }
+
+  answer(id: string, answer: Answer, digest?: string): Card {
+    const card = this.cards().find(
+      (candidate) => candidate.id === id && candidate.digest === (digest ?? candidate.digest),
+    );
+    const pending = this.find(card?.id);
+    if (!card || !pending) {
+      throw new CwError('CW_USAGE', `request ${id} was answered, has expired or never was`, 'See `cw requests`.');
+    }
+    if ((answer.choice === 'session' || answer.choice === 'always') && !card[answer.choice]) {
+      throw new CwError('CW_USAGE', `request ${id} can only be approved once`, `Run \`cw approve ${id}\`.`);
+    }
+    const { request, question } = pending.latest;
+    const { process } = request.call.caller.launcher;
+    pending.approvableUntil = 0;
+    if (answer.choice === 'deny') {
+      // A person who backs out of their own command means to type a better one.
+      if (question.kind !== 'terminal') this.quietUntil.set(quietKey(question), Date.now() + QUIET_MS);
+      const denied = new CwError('CW_DENIED', `the person denied request ${id}`);
+      for (const waiter of [...pending.waiters]) waiter.settle('person', denied);
+    } else if (answer.choice === 'session' && isAlive(process)) {
+      this.grants.add(process, question, answer.length);
+      pending.waiters.at(-1)?.settle('person', 'allowed for the session');
+      this.releaseCovered();
+    } else if (pending.waiters.length > 0) pending.waiters[0]?.settle('person', 'approved once');
+    else this.passes.set(card.digest, { id, until: Date.now() + APPROVABLE_MS });
+    this.renew(pending);
+    return card;
+  }
+
+  /** Refuses all that waits, and forgets all that was granted. */
+  clear(refusal: CwError): void {
+    for (const { waiters } of this.pending.values()) for (const waiter of [...waiters]) waiter.settle('gate', refusal);
+    this.pending.clear();
+    this.passes.clear();
+    this.grants.revoke(() => true);
+    this.notify();
+  }
+
+  private wait(pending: Pending, approval: Approval): Promise<void> {
+    const { request, question } = pending.latest;
+    const [shim] = request.call.caller.chain;
+    const inline = question.kind === 'terminal' && shim.program.name === 'cw-runner' && shim.inForeground;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => this.giveUp(pending, waiter, 'CW_TIMEOUT'), WAIT_MS);
+      const waiter: Waiter = {
+        request,
+        question,
+        inline,
+        settle: (by, why) => {
+          if (!pending.waiters.includes(waiter)) return;
+          clearTimeout(timer);
+          pending.waiters = pending.waiters.filter((other) => other !== waiter);
+          if (pending.waiters.length === 0) this.closeDialog(pending);
+          Object.assign(approval, { by, request: pending.card.id }, typeof why === 'string' && { why });
+          if (typeof why === 'string') resolve();
+          else reject(why);
+          queueMicrotask(() => this.notify());
+        },
+      };
+      pending.waiters.push(waiter);
+      void request.call.closed.then(() =>
+        waiter.settle('gate', new CwError('CW_RUN_ENDED', 'it ended while it waited')),
+      );
+      this.show(pending, [waiter]);
+    });
+  }
+
+  private show(pending: Pending, waiters: Waiter[]): void {
+    const { id } = pending.card;
+    if (waiters.some(({ inline }) => !inline) && !pending.dialog && this.dialogs.available) this.openDialog(pending);
+    for (const waiter of waiters) {
+      if (waiter.inline) waiter.request.call.emit({ showCard: id });
+      else if (!this.hasSurface(pending)) this.giveUp(pending, waiter, 'CW_NO_GATE');
+      else waiter.request.call.emit({ notice: `CmdWarden: waiting for the person to approve this (request ${id})\n` });
+    }
+    this.notify();
+  }
+
+  private openDialog(pending: Pending): void {
+    const dialog = (pending.dialog = new AbortController());
+    void this.dialogs.show(pending.card, dialog.signal).then((answer) => {
+      if (dialog.signal.aborted) return;
+      pending.dialog = undefined;
+      if (answer) this.answer(pending.card.id, answer);
+      else if (!this.hasSurface(pending)) {
+        for (const waiter of pending.waiters.filter(({ inline }) => !inline))
+          this.giveUp(pending, waiter, 'CW_NO_GATE');
+      }
+    });
+  }
+
+  private closeDialog(pending: Pending): void {
+    pending.dialog?.abort();
+    pending.dialog = undefined;
+  }
+
+  private hasSurface({ dialog }: Pending): boolean {
+    return dialog !== undefined || [...this.watchers].some(({ isSurface }) => isSurface);
+  }
+
+  private giveUp(pending: Pending, waiter: Waiter, code: 'CW_NO_GATE' | 'CW_TIMEOUT'): void {
+    const { id } = pending.card;
+    const { doubt } = waiter.request;
+    const cause = code === 'CW_TIMEOUT' ? `nobody answered in ${WAIT_MS / 1000} seconds` : 'there is no way to ask now';
+    const message = `${doubt?.message ?? "this needs the person's approval"}, and ${cause}; \`cw approve ${id}\` lets it through once`;
+    pending.approvableUntil = Date.now() + APPROVABLE_MS;
+    waiter.settle('gate', new CwError(doubt?.code ?? code, message));
+  }
+
+  /** Commands that still wait after an answer get a new card, so that one answer cannot be given twice. */
+  private renew(pending: Pending): void {
+    this.closeDialog(pending);
+    pending.card = { ...pending.card, id: newId() };
+    this.show(pending, [...pending.waiters]);
+  }
+
+  private releaseCovered(): void {
+    for (const { card, waiters } of this.pending.values()) {
+      const covered = waiters.filter(
+        ({ request, question }) => card.session && this.grants.covers(request.call.caller.launcher.process, question),
+      );
+      for (const waiter of covered) waiter.settle('session', 'a session grant covers it');
+    }
+  }
+
+  private makeRoom(launcher: string): void {
+    const own = this.cards().filter((card) => card.launcher === launcher);
+    if (own.length < MAX_CARDS_PER_LAUNCHER) return;
+    const oldest = own.find(({ state }) => state === 'approvable');
+    if (!oldest) throw new CwError('CW_LIMIT', `${own.length} requests from this launcher are waiting already`);
+    this.pending.delete(oldest.digest);
+  }
+
+  private find(id: string | undefined): Pending | undefined {
+    return [...this.pending.values()].find(({ card }) => card.id === id);
+  }
+
+  private notify(): void {
+    for (const { notify } of this.watchers) notify();
+  }
+}
+
+function quietKey({ launcher, tool, class: commandClass }: Question): string {
+  return `${commandClass} ${tool} ${launcher}`;
+}

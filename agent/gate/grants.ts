@@ -1,0 +1,61 @@
+import { nanoid } from 'nanoid';
+import type { SessionGrant, SessionLength } from '../../src/gate/types';
+import { isAlive, isSameProcess } from '../../src/platform';
+import type { ProcessId } from '../../src/platform/types';
+import { describeSession, sessionCovers } from '../../src/policy/session';
+import type { Question } from '../../src/policy/types';
+
+const MINUTE_MS = 60_000;
+const LENGTH_MS: Record<SessionLength, number> = { idle: 60 * MINUTE_MS, '10m': 10 * MINUTE_MS, '1h': 60 * MINUTE_MS };
+
+interface Grant {
+  id: string;
+  process: ProcessId;
+  question: Question;
+  length: SessionLength;
+  grantedAt: number;
+  expiresAt: number;
+}
+
+/** "Allow for session". They live in memory, so a restart or a lock ends them. */
+export class Grants {
+  private grants: Grant[] = [];
+
+  add(process: ProcessId, question: Question, length: SessionLength): void {
+    const grantedAt = Date.now();
+    const id = `s${nanoid(7).replace(/\W/g, '0')}`;
+    this.grants.push({ id, process, question, length, grantedAt, expiresAt: grantedAt + LENGTH_MS[length] });
+  }
+
+  /** Counts as use, which keeps an `idle` grant alive. */
+  covers(process: ProcessId, question: Question): boolean {
+    const grant = this.live().find(
+      (held) => isSameProcess(held.process, process) && sessionCovers(held.question, question),
+    );
+    if (grant?.length === 'idle') grant.expiresAt = Date.now() + LENGTH_MS.idle;
+    return grant !== undefined;
+  }
+
+  list(): SessionGrant[] {
+    return this.live().map(({ id, process, question, grantedAt, expiresAt }) => ({
+      id,
+      launcher: question.launcher,
+      pid: process.pid,
+      covers: describeSession(question) ?? '',
+      grantedAt: new Date(grantedAt).toISOString(),
+      expiresAt: new Date(expiresAt).toISOString(),
+    }));
+  }
+
+  /** Returns how many went. */
+  revoke(which: (grant: { id: string; launcher: string }) => boolean): number {
+    const before = this.live();
+    this.grants = before.filter(({ id, question }) => !which({ id, launcher: question.launcher }));
+    return before.length - this.grants.length;
+  }
+
+  private live(): Grant[] {
+    const now = Date.now();
+    return (this.grants = this.grants.filter((grant) => grant.expiresAt > now && isAlive(grant.process)));
+  }
+}

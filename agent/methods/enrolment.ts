@@ -1,0 +1,51 @@
+import { CwError } from '../../src/diagnostics/error';
+import { chooseLauncher, DETACHED_KEY, type Launcher, SSH_COMMAND_KEY } from '../../src/launcher/choose';
+import type { LauncherKind } from '../../src/policy/types';
+import type { Agent } from '../agent';
+import type { Call } from '../call';
+import { isAgent } from '../identity/launchers';
+
+const KEY = /^(harness|exe|script|package|module|title|system|hidden|ssh|tmux|shell):[^\p{Cc}]{1,4096}$/u;
+
+export function assertKey(key: string): void {
+  if (KEY.test(key)) return;
+  const fix = 'Use the key that `cw whoami` prints there, such as harness:claude-code or exe:/usr/bin/xterm.';
+  throw new CwError('CW_USAGE', `${key} is not a launcher's key`, fix);
+}
+
+export function assertEnrollable(key: string, kind: LauncherKind): void {
+  assertKey(key);
+  const refuse = (why: string): never => {
+    throw new CwError(
+      'CW_POLICY',
+      `${key} cannot be enrolled as ${kind}: ${why}`,
+      'Enrol from the launcher that you mean.',
+    );
+  };
+  if (key === DETACHED_KEY) refuse('it stands for any command that left a harness');
+  if (key.startsWith('harness:') && kind !== 'ai-harness') refuse('it is an AI harness');
+  if (key === SSH_COMMAND_KEY && kind === 'terminal') refuse('any program can run a command through ssh');
+}
+
+export function enrol({ store }: Agent, key: string, kind: LauncherKind): void {
+  store.changePolicy(({ launchers }) => {
+    const known = launchers[key];
+    if (known?.kind !== kind) launchers[key] = { kind, levels: {}, enrolledAt: new Date().toISOString() };
+  });
+  store.vault.setNote('enrolled', true);
+}
+
+/** The launcher that may enrol itself as a terminal unasked, because the home has never had one. */
+export function firstTerminal({ agent, caller }: Call): Launcher | undefined {
+  if (agent.store.vault.note('enrolled')) return undefined;
+  const launcher = terminalAboveNpx(caller, agent) ?? caller.launcher;
+  const unfit = isAgent(launcher) || launcher.role === 'package-manager' || launcher.role === 'service';
+  return unfit || launcher.key === SSH_COMMAND_KEY ? undefined : launcher;
+}
+
+/** `npx cmdwarden` means the terminal that it was typed in. An install script runs under `npm install` instead. */
+function terminalAboveNpx({ chain, launcher }: Call['caller'], agent: Agent): Launcher | undefined {
+  if (launcher.role !== 'package-manager' || !launcher.process.program.runsNamedProgram) return undefined;
+  const above = chain.slice(chain.indexOf(launcher.process));
+  return above.length > 1 ? chooseLauncher({ chain: above, marked: false, kindOf: agent.launchers.kindOf }) : undefined;
+}

@@ -1,0 +1,107 @@
+import { realpathSync } from 'node:fs';
+import { readConfig } from '../../src/git/config';
+import type { HardenContext } from '../../src/harden/types';
+import { readLaunchFile } from '../../src/home/launch-file';
+import type { Agent } from '../agent';
+import { GIT_HTTP_KEY, GIT_HTTP_NOTE, hostnameOf } from '../broker/route';
+import type { Call, Handlers } from '../call';
+import { isAgent } from '../identity/launchers';
+import { handOver } from '../lifecycle';
+import { administrativeRequest, authorize, isPersonsOwnCommand, record } from '../pipeline';
+import { callersEnvironment } from '../runs/environment';
+import { originOf } from '../runs/hosts';
+import { agentsGit } from '../runs/real-tool';
+import { enrol, firstTerminal } from './enrolment';
+
+type Build = HardenContext['build'];
+
+let turn: Promise<unknown> = Promise.resolve();
+
+function oneAtATime<T>(action: () => Promise<T>): Promise<T> {
+  const result = turn.then(action);
+  turn = result.catch(() => undefined);
+  return result;
+}
+
+/** Someone else's approved call still runs with the person's PATH and home, and installs no code of its own. */
+function contextOf(call: Call, isPerson: boolean, build: Build): HardenContext {
+  const { agent, cwd, env } = call;
+  const { paths, store, desktop } = agent;
+  const person = callersEnvironment(env);
+  return {
+    paths,
+    cwd,
+    env: isPerson ? person : { ...person, ...desktop.env },
+    build: isPerson ? build : { dir: import.meta.dirname, node: process.execPath },
+    vault: store.vault,
+    pins: () => store.policy.pins,
+    setPin: (tool, pin) => store.changePolicy(({ pins }) => void (pin ? (pins[tool] = pin) : delete pins[tool])),
+  };
+}
+
+/** What the broker would otherwise have to make, or learn from a file that a harness can edit, during a command. */
+async function prepareBroker(agent: Agent, context: HardenContext, isPerson: boolean): Promise<void> {
+  const config = isPerson ? await readConfig(agentsGit(agent), context) : undefined;
+  if (config)
+    context.vault.setNote(
+      GIT_HTTP_NOTE,
+      config.entries.filter(([key]) => GIT_HTTP_KEY.test(key)),
+    );
+  for (const login of context.vault.logins().filter(({ protocol }) => protocol === 'https')) {
+    await agent.broker.authority.contextFor(hostnameOf(new URL(originOf(login))), true);
+  }
+  await agent.broker.authority.publish();
+}
+
+export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
+  async harden(call, { tools, keepLogin, build }) {
+    const { agent } = call;
+    const args = ['harden', ...tools, ...(keepLogin ? ['--keep-login'] : [])];
+    const request = administrativeRequest(
+      call,
+      args,
+      "moves the tools' logins into the vault and edits shell profiles",
+    );
+    const first = agent.store.obstacle ? undefined : firstTerminal(call);
+    if (first) {
+      record(request, { by: 'policy', decision: 'allow', why: `enrolled ${first.key} as the first terminal` });
+      enrol(agent, first.key, 'terminal');
+      agent.desktop.learnFromTerminal(call.env);
+    } else await authorize(request);
+
+    return oneAtATime(async () => {
+      const isPerson = first !== undefined || isPersonsOwnCommand(call);
+      const context = contextOf(call, isPerson, build);
+      const report = await (await import('../../src/harden/harden')).harden(context, tools, { keepLogin });
+      await prepareBroker(agent, context, isPerson);
+      agent.desktop.save();
+      // The home's copy outlives the package, and a fresh process drops the libraries that only harden needs.
+      const dir = realpathSync(`${agent.paths.runtime}/current`);
+      if (dir !== import.meta.dirname) await handOver(agent, { dir, node: context.build.node });
+      return { ...report, enrolled: first?.key ?? null };
+    });
+  },
+
+  async unharden(call, { tools, build }) {
+    await authorize(
+      administrativeRequest(call, ['unharden', ...tools], 'puts the logins back where any program can read them', true),
+    );
+    return oneAtATime(async () =>
+      (await import('../../src/harden/unharden')).unharden(contextOf(call, isPersonsOwnCommand(call), build), tools),
+    );
+  },
+
+  /** The new build gets the vault's key, so only the person may name it. */
+  upgrade: (call, build) =>
+    oneAtATime(async () => {
+      const { paths, store } = call.agent;
+      const allowed =
+        store.state === 'absent' ? !isAgent(call.caller.launcher) : store.unlocked && isPersonsOwnCommand(call);
+      if (!allowed) return { replaced: false };
+      const { installRuntime, syncLaunchFile } = await import('../../src/harden/runtime');
+      const isInstalled = readLaunchFile(paths) !== undefined;
+      const dir = isInstalled ? installRuntime(paths, build) : build.dir;
+      if (isInstalled) syncLaunchFile(paths, store.policy.pins, build);
+      return { replaced: await handOver(call.agent, { ...build, dir }) };
+    }),
+};

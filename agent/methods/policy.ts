@@ -1,0 +1,132 @@
+import { canonicalCommand, packNames } from '../../src/classify/packs';
+import type { CommandClass } from '../../src/classify/types';
+import { CwError } from '../../src/diagnostics/error';
+import { DEFAULT_RULES } from '../../src/policy/defaults';
+import type { Rule, RuleTerms } from '../../src/policy/types';
+import { keyFromSecret } from '../../src/vault/slots';
+import type { Call, Handlers } from '../call';
+import { newId } from '../gate/card';
+import { administrativeRequest, authorize, record } from '../pipeline';
+import { assertEnrollable, assertKey, enrol, firstTerminal } from './enrolment';
+
+const MAX_RULES = 10_000;
+
+function permit(call: Call, args: string[], why: string): Promise<unknown> {
+  return authorize(administrativeRequest(call, ['policy', ...args], why));
+}
+
+function assertTool(tool: string): void {
+  if (!packNames().includes(tool))
+    throw new CwError('CW_USAGE', `there is no pack for ${tool}`, `Name one of: ${packNames().join(', ')}.`);
+}
+
+function assertEnrolled({ agent }: Call, key: string): void {
+  assertKey(key);
+  if (agent.store.vault && agent.launchers.kindOf(key)) return;
+  throw new CwError(
+    'CW_USAGE',
+    `${key} is not enrolled`,
+    'See `cw policy list`, or enrol it with `cw policy enroll --kind KIND --key KEY`.',
+  );
+}
+
+/** An allow rule covers only what its command plainly is, so that allowing `git push` does not allow forcing. */
+function canonicalRule(terms: RuleTerms): RuleTerms {
+  const { tool, command, effect, launcher } = terms;
+  if (tool !== undefined) assertTool(tool);
+  if (launcher !== undefined && !launcher.includes('*')) assertKey(launcher);
+  const known = tool && command ? canonicalCommand(tool, command) : undefined;
+  if (command && !known && !terms.classes?.includes('unknown')) {
+    const fix = 'Name the tool and its command words. For an alias or extension, add --class unknown.';
+    throw new CwError('CW_USAGE', `${[tool ?? '*', ...command].join(' ')} is not a command that CmdWarden knows`, fix);
+  }
+  const plain: CommandClass[] = known && known.class !== 'unknown' ? [known.class] : ['read', 'write'];
+  return {
+    ...terms,
+    command: known?.command ?? command,
+    classes: terms.classes ?? (effect === 'allow' ? plain : undefined),
+  };
+}
+
+function ruleArguments({ effect, tool = '*', command = [], ...rest }: RuleTerms): string[] {
+  const given = Object.entries(rest).filter(([, value]) => value !== undefined);
+  return [effect, tool, ...command, ...given.map(([name, value]) => `${name}=${String(value)}`)];
+}
+
+export const policyMethods: Handlers<Extract<keyof Handlers, `policy.${string}` | `sessions.${string}`>> = {
+  'policy.list'({ agent: { store } }) {
+    if (store.state !== 'absent' && store.obstacle) throw store.obstacle;
+    return { ...store.policy, defaultRules: DEFAULT_RULES };
+  },
+
+  async 'policy.enroll'(call, { kind, key: named, passphrase }) {
+    const { agent, caller } = call;
+    if (passphrase !== undefined) agent.store.open(await keyFromSecret(agent.store.slots, passphrase));
+    const first = kind === 'terminal' ? firstTerminal(call) : undefined;
+    const key = named ?? first?.key ?? caller.launcher.key;
+    assertEnrollable(key, kind);
+    const request = administrativeRequest(
+      call,
+      ['policy', 'enroll', '--kind', kind, '--key', key],
+      `enrols a launcher as ${kind}`,
+    );
+    if (passphrase !== undefined)
+      record(request, { by: 'person', decision: 'allow', why: 'the passphrase or recovery code was given' });
+    else if (key === first?.key) record(request, { by: 'policy', decision: 'allow', why: 'it is the first terminal' });
+    else await authorize(request);
+    enrol(agent, key, kind);
+    agent.launchers.markIfHarness(key);
+    if (kind === 'terminal' && key === caller.launcher.key) agent.desktop.learnFromTerminal(call.env);
+    return { key, kind };
+  },
+
+  async 'policy.unenroll'(call, { key = call.caller.launcher.key }) {
+    assertEnrolled(call, key);
+    await permit(call, ['unenroll', key], 'takes a launcher out of the policy');
+    call.agent.store.changePolicy(({ launchers }) => void delete launchers[key]);
+    call.agent.gate.grants.revoke(({ launcher }) => launcher === key);
+    return { key };
+  },
+
+  async 'policy.set'(call, { key, tool, level }) {
+    if (tool !== '*') assertTool(tool);
+    assertEnrolled(call, key);
+    await permit(call, ['set', key, tool, level], "changes a launcher's level");
+    call.agent.store.changePolicy(({ launchers }) => {
+      const enrolment = launchers[key];
+      if (enrolment) enrolment.levels = { ...(tool !== '*' && enrolment.levels), [tool]: level };
+    });
+    call.agent.gate.grants.revoke(({ launcher }) => launcher === key);
+    return {};
+  },
+
+  async 'policy.addRule'(call, given) {
+    const terms = canonicalRule(given);
+    if (call.agent.store.policy.rules.length >= MAX_RULES)
+      throw new CwError('CW_LIMIT', `there are ${MAX_RULES} rules already`);
+    await permit(call, ruleArguments(terms), 'adds a rule');
+    const rule: Rule = { id: newId(), ...terms };
+    call.agent.store.changePolicy(({ rules }) => void rules.push(rule));
+    return rule;
+  },
+
+  async 'policy.removeRule'(call, { id }) {
+    const { store } = call.agent;
+    const rule = store.vault && store.policy.rules.find((candidate) => candidate.id === id);
+    if (!rule) throw new CwError('CW_USAGE', `there is no rule ${id} of yours`, 'See `cw policy list`.');
+    await permit(call, ['remove', ...ruleArguments(rule)], 'removes a rule');
+    store.changePolicy((policy) => void (policy.rules = policy.rules.filter((other) => other.id !== id)));
+    return rule;
+  },
+
+  'sessions.list': ({ agent }) => agent.gate.grants.list(),
+
+  async 'sessions.revoke'(call, { id }) {
+    const { grants } = call.agent.gate;
+    if (id !== undefined && !grants.list().some((grant) => grant.id === id)) {
+      throw new CwError('CW_USAGE', `there is no session ${id}`, 'See `cw policy sessions`.');
+    }
+    await permit(call, ['sessions', ...(id ? ['--revoke', id] : ['--revoke-all'])], 'ends session grants');
+    return { revoked: grants.revoke((grant) => grant.id === (id ?? grant.id)) };
+  },
+};

@@ -1,0 +1,76 @@
+import { CwError } from '../../src/diagnostics/error';
+import { keyFromKeyring, keyFromSecret, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
+import type { Call, Handlers } from '../call';
+import { stop } from '../lifecycle';
+import { administrativeRequest, record, recordRefusal } from '../pipeline';
+import { isAgent } from '../identity/launchers';
+
+async function createVault(call: Call, passphrase: string | undefined): Promise<string> {
+  const { agent, caller, env } = call;
+  if (isAgent(caller.launcher)) {
+    const fix = 'Ask the person to run `cw harden gh git` in their own terminal. Do not work around the gate.';
+    throw new CwError('CW_POLICY', 'an AI harness cannot make the vault, since it would know the passphrase', fix);
+  }
+  if (passphrase === '')
+    throw new CwError('CW_USAGE', 'the passphrase is empty', 'Give one of at least one character.');
+  const recoveryCode = newRecoveryCode();
+  await agent.store.create(async (key) => [
+    passphrase === undefined
+      ? await keyringSlot(await agent.desktop.keyringFor(env), key)
+      : await secretSlot('passphrase', passphrase, key),
+    await secretSlot('recovery', recoveryCode, key),
+  ]);
+  return recoveryCode;
+}
+
+async function openVault(call: Call, passphrase: string | undefined): Promise<void> {
+  const { agent, env, caller } = call;
+  const { store } = agent;
+  if (passphrase !== undefined) store.open(await keyFromSecret(store.slots, passphrase));
+  else if (!store.unlocked) {
+    // Anyone can make the keyring answer, so it takes an enrolled terminal to undo `cw lock`.
+    store.open(await keyFromKeyring(store.slots, await agent.desktop.keyringFor(env)));
+    if ((await agent.launchers.identifyThroughTmux(caller.chain[0].pid, env)).launcher.kind !== 'terminal') {
+      store.lock();
+      throw new CwError('CW_KEYRING', 'only an enrolled terminal can unlock with the keyring');
+    }
+  }
+  store.confirmUnlock();
+}
+
+export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
+  async unlock(call, { passphrase }) {
+    const { store, desktop } = call.agent;
+    const created = store.state === 'absent';
+    const request = administrativeRequest(call, ['unlock'], created ? 'made the vault' : 'opened the vault');
+    const recoveryCode = await (created ? createVault(call, passphrase) : openVault(call, passphrase)).catch(
+      (error: unknown) => {
+        if (error instanceof CwError && error.code === 'CW_PASSPHRASE') recordRefusal(request, { by: 'policy' }, error);
+        throw error;
+      },
+    );
+    record(request, { by: 'person', decision: 'allow', why: request.inspection.why });
+    if (passphrase === undefined && !isAgent(call.caller.launcher)) await desktop.rememberSessionBus(call.env);
+    return { created, slots: store.slots.map(({ kind }) => kind), ...(recoveryCode && { recoveryCode }) };
+  },
+
+  /** Anyone may lock or stop: both only take away. */
+  lock(call) {
+    const { store, gate, desktop, broker } = call.agent;
+    if (store.state === 'absent') return {};
+    try {
+      desktop.save();
+      record(administrativeRequest(call, ['lock'], ''), { by: 'policy', decision: 'allow', why: 'locked the vault' });
+    } finally {
+      gate.clear(new CwError('CW_LOCKED', 'the vault was locked while this command waited'));
+      broker.authority.forget();
+      store.lock();
+    }
+    return {};
+  },
+
+  stop({ agent }) {
+    void stop(agent);
+    return {};
+  },
+};

@@ -1,0 +1,48 @@
+import type { Environment } from '../../src/classify/types';
+import { attempt } from '../../src/diagnostics/error';
+import type { Plan } from '../../src/protocol/runner';
+import { placeholderIn } from './placeholder';
+
+/** Holds what a run replaced, so that a command inside it, or one that outlives it, starts from the person's values. */
+const REPLACED = 'CW_REPLACED_ENV';
+/** gh's own order of preference. */
+export const TOKEN_VARIABLES = {
+  hosted: ['GH_TOKEN', 'GITHUB_TOKEN'],
+  enterprise: ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'],
+} as const;
+const TOKEN_NAMES: string[] = Object.values(TOKEN_VARIABLES).flat();
+/** git adds its own `-c` settings here, which a nested command must keep. A later run's settings beat an earlier's. */
+const KEPT = 'GIT_CONFIG_PARAMETERS';
+
+export function isInsideRun(env: Environment): boolean {
+  return env[REPLACED] !== undefined;
+}
+
+/** The environment as it was before any run changed it. */
+export function callersEnvironment(env: Environment): Environment {
+  if (!isInsideRun(env) && !TOKEN_NAMES.some((name) => placeholderIn(env[name]))) return env;
+  const replaced = attempt(() => Object.entries(JSON.parse(env[REPLACED] ?? '') as object)) ?? [];
+  const restored: Environment = { ...env, [REPLACED]: undefined };
+  for (const [name, value] of replaced) restored[name] = typeof value === 'string' ? value : undefined;
+  for (const name of TOKEN_NAMES) if (placeholderIn(restored[name])) restored[name] = undefined;
+  return restored;
+}
+
+/** What the runner must change in the environment that it `has`, for the tool to get `base` with `changes`. */
+export function environmentPlan(has: Environment, base: Environment, changes: Environment): NonNullable<Plan['env']> {
+  const restorable = Object.keys(changes).filter((name) => name !== KEPT && !TOKEN_NAMES.includes(name));
+  const replaced = Object.fromEntries(restorable.map((name) => [name, base[name] ?? null]));
+  const wanted: Environment = { ...base, ...changes };
+  if (Object.keys(changes).length > 0) wanted[REPLACED] = JSON.stringify(replaced);
+  const differing = Object.keys(wanted).filter((name) => wanted[name] !== has[name]);
+  return Object.fromEntries(differing.map((name) => [name, wanted[name] ?? null]));
+}
+
+const HARMLESS =
+  /^(HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|CLICOLOR\w*|XDG_\w+_HOME|GH_HOST|GH_REPO|GH_PROMPT_DISABLED|GH_NO_UPDATE_NOTIFIER|GH_TELEMETRY|DO_NOT_TRACK|GIT_TERMINAL_PROMPT|GIT_CONFIG_(GLOBAL|NOSYSTEM))$/;
+
+/** For a run that holds a credential's value: no loader, pager, debug or proxy variable gets through. */
+export function allowListed(env: Environment, trustedPath: string): Environment {
+  const kept = Object.entries(env).filter(([name]) => HARMLESS.test(name));
+  return { ...Object.fromEntries(kept), PATH: trustedPath, GH_PAGER: '' };
+}

@@ -1,0 +1,110 @@
+import type { Environment, Target } from '../../src/classify/types';
+import { attempt, type CwError } from '../../src/diagnostics/error';
+import { isAlive, isSameProcess } from '../../src/platform';
+import type { ProcessId } from '../../src/platform/types';
+import type { Login } from '../../src/vault/types';
+import { type Caller, isAgent } from '../identity/launchers';
+import type { Request } from '../pipeline';
+import { newPlaceholder } from './placeholder';
+
+/** One command's use of credentials. It lasts as long as the process that the shim became, or supervises. */
+export interface Run {
+  placeholder: string;
+  process: ProcessId;
+  request: Request;
+  /** False until a server first demands a credential, for a run that may need none. */
+  approved: boolean;
+  decision?: Promise<void>;
+  /** It was approved to print a stored credential. */
+  reveals?: boolean;
+  /** A person answered a card for it, so nothing that it calls may show another. */
+  carded: boolean;
+  target?: Target;
+  /** The caller's environment, without what an enclosing run added. */
+  env: Environment;
+  /** Tokens from the caller's own variables, which beat stored logins as they do in gh. */
+  ownTokens: { hosted?: string; enterprise?: string };
+  /** Further placeholders, each for one account. */
+  lent: Map<string, Login>;
+  /** Origins whose git traffic comes through the broker. */
+  routed: Set<string>;
+  /** Repositories that took a credential which was offered unasked, and hosts that were redirected to in the clear. */
+  seen: Set<string>;
+  /** Why it was refused a credential, if it was. */
+  refusal?: CwError;
+  cleanUp?: () => void;
+}
+
+const MIN_SWEEP_SIZE = 32;
+
+export class Runs {
+  private readonly byPid = new Map<number, Run>();
+  private readonly byPlaceholder = new Map<string, Run>();
+  private sweepAt = MIN_SWEEP_SIZE;
+
+  /** Whether a command that was approved for a credential is still running. */
+  get inUse(): boolean {
+    return [...this.byPid.values()].some((run) => run.approved && isAlive(run.process));
+  }
+
+  open(request: Request, terms: Pick<Run, 'approved' | 'carded' | 'target' | 'env' | 'ownTokens'>): Run {
+    const [process] = request.call.caller.chain;
+    const run: Run = {
+      ...terms,
+      request,
+      process,
+      placeholder: newPlaceholder(),
+      lent: new Map(),
+      routed: new Set(),
+      seen: new Set(),
+    };
+    this.end(this.byPid.get(process.pid));
+    // Nothing tells the agent when a tool that the shim became has ended, and a timer would cost idle CPU.
+    if (this.byPid.size >= this.sweepAt) {
+      for (const old of this.byPid.values()) if (!isAlive(old.process)) this.end(old);
+      this.sweepAt = MIN_SWEEP_SIZE + 2 * this.byPid.size;
+    }
+    this.byPid.set(process.pid, run);
+    this.byPlaceholder.set(run.placeholder, run);
+    return run;
+  }
+
+  lend(run: Run, login: Login): string {
+    const placeholder = newPlaceholder();
+    run.lent.set(placeholder, login);
+    this.byPlaceholder.set(placeholder, run);
+    return placeholder;
+  }
+
+  /** The live run that a placeholder belongs to. */
+  holding(placeholder: string | undefined): Run | undefined {
+    const run = this.byPlaceholder.get(placeholder ?? '');
+    return run && isAlive(run.process) ? run : undefined;
+  }
+
+  /** The nearest run that a process is part of. */
+  enclosing(caller: Caller): Run | undefined {
+    for (const { pid } of caller.chain) {
+      const run = this.byPid.get(pid);
+      if (run && isPartOf(run, caller)) return run;
+    }
+    return undefined;
+  }
+
+  end(run: Run | undefined): void {
+    if (!run) return;
+    if (this.byPid.get(run.process.pid) === run) this.byPid.delete(run.process.pid);
+    for (const placeholder of [run.placeholder, ...run.lent.keys()]) this.byPlaceholder.delete(placeholder);
+    attempt(() => run.cleanUp?.());
+  }
+
+  endAll(): void {
+    for (const run of this.byPid.values()) this.end(run);
+  }
+}
+
+/** A harness that starts inside the person's run, from an editor or an extension, is not part of it. */
+export function isPartOf(run: Run, { chain, launcher }: Caller): boolean {
+  const stranger = isAgent(launcher) && !isAgent(run.request.call.caller.launcher);
+  return !stranger && chain.some((process) => isSameProcess(process, run.process));
+}

@@ -1,0 +1,175 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { AuditLog } from '../src/audit/log';
+import { attempt, CwError, toCwError } from '../src/diagnostics/error';
+import { assertKnownVersion, readJson, writeJson } from '../src/home/files';
+import type { HomePaths } from '../src/home/paths';
+import { type Horizon, readHorizon } from '../src/home/throwaway';
+import type { Keyring } from '../src/platform/types';
+import { emptyPolicy } from '../src/policy/defaults';
+import type { Policy } from '../src/policy/types';
+import { hasVault, readVaultFile, writeVaultFiles } from '../src/vault/file';
+import { KEY_BYTES } from '../src/vault/seal';
+import { keyFromKeyring, type Slot } from '../src/vault/slots';
+import type { VaultState } from '../src/vault/types';
+import { Vault } from '../src/vault/vault';
+
+/** `policy.json` counts only while it equals this sealed copy. `previous` lets a crash between the two writes heal. */
+interface PolicyNote {
+  policy: Policy;
+  previous?: Policy;
+}
+
+const KEYRING_RETRY_MS = 3000;
+
+/** The vault and the policy, and whether they can be used. */
+export class Store {
+  unlocked: Vault | undefined;
+  /** Until the vault has opened, this is the file as found: good for naming launchers, and for nothing that grants. */
+  policy: Policy;
+  horizon: Horizon;
+  private tampered = false;
+  private lockedByPerson: boolean;
+  private keyringAttempt: { done: Promise<void>; retryAt: number; failure?: CwError } | undefined;
+
+  constructor(
+    private readonly paths: HomePaths,
+    private readonly audit: AuditLog,
+  ) {
+    const { launchers, pins } = (this.policyOnDisk() ?? {}) as Partial<Policy>;
+    this.policy = { ...emptyPolicy(), ...(hasVault(paths) && launchers && pins && { launchers, pins }) };
+    this.horizon = readHorizon(paths);
+    this.lockedByPerson = existsSync(paths.locked);
+  }
+
+  get state(): VaultState {
+    if (this.unlocked) return 'unlocked';
+    return hasVault(this.paths) ? (attempt(() => this.slots) ? 'locked' : 'damaged') : 'absent';
+  }
+
+  get slots(): Slot[] {
+    return this.unlocked?.slots ?? readVaultFile(this.paths.vault).slots;
+  }
+
+  /** The open vault, or the refusal that says why it is not. */
+  get vault(): Vault {
+    if (this.unlocked) return this.unlocked;
+    if (!hasVault(this.paths)) {
+      throw new CwError(
+        'CW_LOCKED',
+        'there is no vault yet',
+        'Ask the person to run `cw harden gh git` or `cw unlock`.',
+      );
+    }
+    readVaultFile(this.paths.vault);
+    const failure = this.keyringAttempt?.failure;
+    if (failure && failure.code !== 'CW_KEYRING') throw failure;
+    throw new CwError('CW_LOCKED', `the vault is locked${failure ? `, and ${failure.message}` : ''}`);
+  }
+
+  /** Why nothing but `local` commands can be decided now, if that is so. */
+  get obstacle(): CwError | undefined {
+    try {
+      return this.vault && this.tampered ? this.tamperedError : undefined;
+    } catch (error) {
+      return toCwError(error);
+    }
+  }
+
+  get tamperedError(): CwError {
+    return new CwError('CW_TAMPERED', `${this.paths.policy} was edited, damaged or removed behind the agent's back`);
+  }
+
+  async create(makeSlots: (key: Buffer) => Promise<Slot[]>): Promise<void> {
+    const key = randomBytes(KEY_BYTES);
+    const slots = await makeSlots(key);
+    if (hasVault(this.paths)) throw new CwError('CW_RETRY', 'another command has just made the vault');
+    this.policy = emptyPolicy();
+    this.horizon = readHorizon(this.paths);
+    writeJson(this.paths.policy, this.policy);
+    const vault = Vault.create(this.paths, key, slots, { policy: { policy: this.policy }, horizon: this.horizon });
+    this.audit.open(vault.derivedKey('audit'), true);
+    this.unlocked = vault;
+    this.confirmUnlock();
+  }
+
+  open(key: Buffer): void {
+    if (this.unlocked) return;
+    const vault = Vault.open(this.paths, key, readVaultFile(this.paths.vault));
+    const { policy, previous } = vault.note<PolicyNote>('policy') ?? { policy: emptyPolicy() };
+    assertKnownVersion(this.paths.policy, policy.version, emptyPolicy().version);
+    this.horizon = vault.note<Horizon>('horizon') ?? this.horizon;
+    this.policy = policy;
+    if (previous && isDeepStrictEqual(this.policyOnDisk(), previous)) attempt(() => this.rewritePolicy());
+    this.tampered = !this.isPolicyOnDisk();
+    this.audit.open(vault.derivedKey('audit'), false);
+    this.unlocked = vault;
+  }
+
+  /** A person opened the vault, so the keyring may do so from now on. */
+  confirmUnlock(): void {
+    this.lockedByPerson = false;
+    rmSync(this.paths.locked, { force: true });
+  }
+
+  lock(): void {
+    this.audit.close();
+    this.unlocked?.key.fill(0);
+    this.unlocked = this.keyringAttempt = undefined;
+    this.lockedByPerson = true;
+    writeFileSync(this.paths.locked, '');
+  }
+
+  /** Opens a vault that has a keyring slot, unless a person locked it. Callers share one attempt. */
+  async openWithKeyring(keyring: () => Promise<Keyring>): Promise<void> {
+    if (this.unlocked || this.lockedByPerson) return;
+    if (!attempt(() => this.slots)?.some(({ kind }) => kind === 'keyring')) return;
+    if (!this.keyringAttempt || performance.now() > this.keyringAttempt.retryAt) {
+      const current: typeof this.keyringAttempt = { retryAt: Infinity, done: Promise.resolve() };
+      current.done = keyring()
+        .then((store) => keyFromKeyring(this.slots, store))
+        .then((key) => (this.lockedByPerson ? undefined : this.open(key)))
+        .catch((error: unknown) => void (current.failure = toCwError(error)))
+        .finally(() => (current.retryAt = performance.now() + KEYRING_RETRY_MS));
+      this.keyringAttempt = current;
+    }
+    await this.keyringAttempt.done;
+  }
+
+  changePolicy(change: (policy: Policy) => void): void {
+    const policy = structuredClone(this.policy);
+    change(policy);
+    // As it will read back, with no undefined fields.
+    const saved = JSON.parse(JSON.stringify(policy)) as Policy;
+    this.vault.setNote('policy', { policy: saved, previous: this.policy } satisfies PolicyNote);
+    this.policy = saved;
+    this.rewritePolicy();
+  }
+
+  isPolicyOnDisk(): boolean {
+    return isDeepStrictEqual(this.policyOnDisk(), this.policy);
+  }
+
+  rewritePolicy(): void {
+    writeJson(this.paths.policy, this.policy);
+    this.tampered = false;
+  }
+
+  /** Puts back a damaged vault, from memory or from its second copy. The damaged file is kept. */
+  restoreVault(): void {
+    if (this.unlocked) return this.unlocked.rewrite();
+    const copy = attempt(() => readVaultFile(this.paths.vaultCopy));
+    if (!copy) {
+      const fix = `Restore ${this.paths.vault} from a backup, or move ${this.paths.root} away and log in again.`;
+      throw new CwError('CW_VAULT_DAMAGED', 'the vault and its second copy are both damaged', fix);
+    }
+    attempt(() => renameSync(this.paths.vault, `${this.paths.vault}.damaged`));
+    writeVaultFiles(this.paths, copy);
+    this.keyringAttempt = undefined;
+  }
+
+  private policyOnDisk(): unknown {
+    return attempt(() => readJson(this.paths.policy));
+  }
+}

@@ -1,0 +1,51 @@
+import { createHash, createHmac } from 'node:crypto';
+import { attempt } from '../diagnostics/error';
+import { readJson } from '../home/files';
+import type { AuditRow } from './types';
+
+export const AUDIT_VERSION = 1;
+
+/** A place in the chain: the number and hash of a row. */
+export interface Link {
+  seq: number;
+  hash: string;
+}
+
+export const START: Link = { seq: 0, hash: '' };
+const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}\r?$/;
+
+function hashOf(previous: string, body: string): string {
+  return createHash('sha256').update(previous).update(body).digest('hex');
+}
+
+/** A row's hash covers the hash before it and the row's own text up to that field. */
+export function nextLine(previous: Link, row: Omit<AuditRow, 'seq'>): Link & { line: string } {
+  const seq = previous.seq + 1;
+  const body = JSON.stringify({ v: AUDIT_VERSION, seq, ...row }).slice(0, -1);
+  const hash = hashOf(previous.hash, body);
+  return { seq, hash, line: `${body},"hash":"${hash}"}\n` };
+}
+
+export function linkOf(line: string): Link | undefined {
+  const seq = /^\{"v":\d+,"seq":(\d+),/.exec(line)?.[1];
+  const hash = HASH_FIELD.exec(line)?.[1];
+  return seq && hash ? { seq: Number(seq), hash } : undefined;
+}
+
+/** The line's link, if the line is the one that comes after `previous`. */
+export function follow(previous: Link, line: string): Link | undefined {
+  const link = linkOf(line);
+  return link?.seq === previous.seq + 1 && link.hash === hashOf(previous.hash, line.replace(HASH_FIELD, ''))
+    ? link
+    : undefined;
+}
+
+/** The head says how far the chain went, so that removing its end, or rewriting all of it, shows. */
+export function signHead(key: Buffer, { seq, hash }: Link): Link & { version: number; mac: string } {
+  return { version: AUDIT_VERSION, seq, hash, mac: createHmac('sha256', key).update(`${seq} ${hash}`).digest('hex') };
+}
+
+export function readHead(path: string, key: Buffer): Link | undefined {
+  const head = attempt(() => readJson(path)) as (Link & { mac: string }) | undefined;
+  return head && head.mac === signHead(key, head).mac ? { seq: head.seq, hash: head.hash } : undefined;
+}

@@ -1,0 +1,40 @@
+import { closeSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../diagnostics/error';
+
+const BLOCK_BYTES = 64 * 1024;
+const NEWLINE = 0x0a;
+
+/** A segment is named after its first row. */
+export function segmentPath(folder: string, firstSeq: number): string {
+  return join(folder, `${String(firstSeq).padStart(12, '0')}.jsonl`);
+}
+
+/** Oldest first. */
+export function segments(folder: string): string[] {
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  return names
+    .filter((name) => /^\d{12}\.jsonl$/.test(name))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+/** Reads only as far back as it is asked to. */
+export function* linesNewestFirst(folder: string): Generator<string> {
+  for (const path of segments(folder).reverse()) {
+    const fd = openSync(path, 'r');
+    try {
+      let rest = Buffer.alloc(0);
+      for (let end = fstatSync(fd).size; end > 0; end -= BLOCK_BYTES) {
+        const block = Buffer.alloc(Math.min(BLOCK_BYTES, end));
+        readSync(fd, block, 0, block.length, end - block.length);
+        const bytes = Buffer.concat([block, rest]);
+        const firstWhole = end <= BLOCK_BYTES ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
+        rest = bytes.subarray(0, firstWhole);
+        yield* bytes.toString('utf8', firstWhole).split('\n').filter(Boolean).reverse();
+      }
+    } finally {
+      closeSync(fd);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import type { GitPlace } from './config';
+import { runGit } from './run';
+
+const TIMEOUT_MS = 60_000;
+
+/**
+ * Whether `to` provably descends from `from`. The clone is the caller's, and git trusts an object's name, so the
+ * commits that git names are hashed again and followed here.
+ */
+export async function isFastForward(git: string, place: GitPlace, from: string, to: string): Promise<boolean> {
+  const options = { ...place, timeoutMs: TIMEOUT_MS };
+  const path = await runGit(git, ['rev-list', '--ancestry-path', `${from}..${to}`, '--'], options);
+  const { stdout } = await runGit(git, ['cat-file', '--batch'], { ...options, input: path.stdout });
+
+  const parents = new Map<string, string[]>();
+  for (let at = 0; at < stdout.length;) {
+    const headerEnd = stdout.indexOf('\n', at);
+    const size = Number(/ commit (\d+)$/.exec(stdout.toString('latin1', at, headerEnd))?.[1] ?? NaN);
+    if (Number.isNaN(size)) break;
+    const commit = stdout.subarray(headerEnd + 1, headerEnd + 1 + size);
+    const name = createHash(to.length === 40 ? 'sha1' : 'sha256')
+      .update(`commit ${size}\0`)
+      .update(commit)
+      .digest('hex');
+    const listed = /^tree \w+\n((?:parent \w+\n)*)/.exec(commit.toString('latin1'))?.[1] ?? '';
+    parents.set(name, listed.split(/parent |\n/).filter(Boolean));
+    at = headerEnd + size + 2;
+  }
+  const reached = new Set([to]);
+  for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
+  return reached.has(from);
+}

@@ -1,0 +1,7 @@
+import { toCwError } from '../diagnostics/error';
+import type { ErrorFrame } from './frames';
+
+export function errorFrame(cause: unknown): ErrorFrame {
+  const { code, message, fix, text, exitStatus } = toCwError(cause);
+  return { error: { code, message, fix, text, exitStatus } };
+}
