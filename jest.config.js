@@ -5,7 +5,16 @@ export default {
   testPathIgnorePatterns: ['<rootDir>/test/full/'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],
   transform: {
-    '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023', transform: { react: { runtime: 'automatic' } } } }],
+    '\\.tsx?$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2023',
+          experimental: { keepImportAttributes: true },
+          transform: { react: { runtime: 'automatic' } },
+        },
+      },
+    ],
   },
   // Only a bound on a hang: no test measures time.
   testTimeout: 120_000,
