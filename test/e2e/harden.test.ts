@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { PASSPHRASE, Screen, startKeyring, worlds } from '../rig';
 
@@ -34,7 +35,7 @@ test('new shells run the shims, which outlive the package', async () => {
   world.login();
   await world.harden();
   await terminal.ok('cw agent stop');
-  await terminal.ok(['rm', '-r', `${world.packageDir}/dist`]);
+  rmSync(`${world.packageDir}/dist`, { recursive: true });
   for (const shell of ['bash', 'zsh', 'fish']) {
     expect(await terminal.ok([shell, '-lc', 'command -v gh; git --version'], { env })).toContain(
       `${paths.bin}/gh\ngit version`,
@@ -93,16 +94,14 @@ test('a login made after harden is the one that unharden writes back', async () 
   expect(await terminal.ok([real.gh, 'auth', 'token', '--user', 'tester'])).toBe(github.token);
 });
 
-test("git's stored login for another host keeps working, also one written with a repository's path", async () => {
+// Without `useHttpPath`, git uses a stored line for its whole host, whatever path the line has.
+test.each(['/', '/acme/first.git'])('a stored git login for git.example.com%s keeps working', async (path) => {
   const world = await startWorld();
   const other = await world.network.addHost('git.example.com');
-  const url = other.cloneUrl('acme/widgets');
   await world.terminal.ok('git config --global credential.helper store');
-  world.write('.git-credentials', `${url.replace('://', `://tester:${other.token}@`).replace('widgets', 'first')}\n`);
-  await world.terminal.ok(['git', 'ls-remote', url]);
-  world.write('.git-credentials', `${url.replace('://', `://tester:${other.token}@`).replace('widgets', 'first')}\n`);
+  world.write('.git-credentials', `https://tester:${other.token}@git.example.com${path}\n`);
   await world.harden();
-  expect(await world.terminal.ok(['git', 'ls-remote', url])).toContain('refs/heads/main');
+  expect(await world.terminal.ok(['git', 'ls-remote', other.cloneUrl('acme/widgets')])).toContain('refs/heads/main');
   expect(world.filesHolding(other.token)).toEqual([]);
 });
 
