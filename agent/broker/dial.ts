@@ -9,7 +9,6 @@ import { platform } from '../../src/platform';
 import { hostnameOf, portOf, type Route } from './route';
 
 const CONNECT_TIMEOUT_MS = 20_000;
-const SOCKS_PORT = 1080;
 
 /** The system's authorities and the route's own. */
 export function trustFor({ authorities, clientCertificate, clientKey }: Route): SecureContext {
@@ -67,13 +66,7 @@ export async function tunnel(url: URL, route: Route, trust: () => SecureContext)
   const [host, port] = [hostnameOf(url), portOf(url)];
   if (!route.proxy) return ready(connect({ host, port, noDelay: true }), 'connect');
   const proxy = new URL(route.proxy);
-  if (proxy.protocol.startsWith('socks')) {
-    const { SocksClient } = await import('socks');
-    const [userId, password] = [proxy.username, proxy.password].map(decodeURIComponent);
-    const type = proxy.protocol.startsWith('socks4') ? 4 : 5;
-    const via = { host: hostnameOf(proxy), port: Number(proxy.port) || SOCKS_PORT, type, userId, password } as const;
-    return (await SocksClient.createConnection({ proxy: via, command: 'connect', destination: { host, port } })).socket;
-  }
+  if (proxy.protocol.startsWith('socks')) return (await import('./socks')).socksTunnel(proxy, { host, port });
   const socket = await dial(proxy, { ...route, proxy: undefined }, trust);
   const path = `${url.hostname}:${port}`;
   const connecting = request({

@@ -57,8 +57,8 @@ export function checkScope(exchange: Exchange, wire: Wire): void {
   const place = (of: Target = {}): string => [of.host, of.repo].filter(Boolean).join('/');
   const refs = run.target?.branches?.length ? ` (${run.target.branches.slice(0, 5).join(', ')})` : '';
   const allowed = `${approved}${run.target?.host ? ` on ${place(run.target)}${refs}` : ''}`;
-  const message = `this command was approved as ${allowed}, but a request of it to ${place(target)} ${wire.why} (${wire.class})`;
-  throw new CwError('CW_SCOPE', `${message}, so that was not sent`);
+  const message = `this command was approved as ${allowed}, so its ${wire.class} request to ${place(target)} (${wire.why}) was not sent`;
+  throw new CwError('CW_SCOPE', message);
 }
 
 function isWithin(approved: Target | undefined, wanted: Target, wire: Wire): boolean {

@@ -34,7 +34,7 @@ async function classifyDocument(http: HttpData, text: unknown, parameters: Param
   if (typeof text !== 'string') return UNREADABLE;
   // GraphQL has no other way to spell the keyword, so most requests never load the parser.
   if (!text.includes('mutation')) return QUERY;
-  const { parse } = await import('graphql/language/parser');
+  const { parse } = await import('./graphql-parser');
   const verdict = attempt(() => {
     const document = parse(text, { noLocation: true, maxTokens: MAX_TOKENS });
     return chosenOperations(document, certainText(parameters, 'operationName'))

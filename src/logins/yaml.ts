@@ -1,2 +1,2 @@
 // Load this module, not the library: once bundled, a CommonJS library that is loaded lazily has no named exports.
-export { isMap, isScalar, parseDocument, stringify } from 'yaml';
+export { isMap, isScalar, parse, parseDocument, stringify } from 'yaml';

@@ -39,7 +39,7 @@ async function readPart(
   const cached = cache.get(path);
   if (cached?.stamp === stamp) return cached.mapping;
   const text = attempt(() => readFileSync(path, 'utf8'));
-  const { parse } = await import('yaml');
+  const { parse } = await import('../../logins/yaml');
   const all: unknown =
     text === undefined ? undefined : attempt(() => parse(text, { schema: 'failsafe', logLevel: 'error' }) ?? {});
   const mapping = isObject(all) ? pick(all) : undefined;
