@@ -111,14 +111,15 @@ class Tour {
     const outcome = await write.done;
     narrator.output('harness', command, outcome);
     const created = plot.count(stage.github);
-    const onServer = `The server has ${count(created, plot.product)}`;
-    if (outcome.status === 0) {
-      narrator.conclude(card !== undefined && created === 1, `Approved. ${onServer}.`);
+    const isDenied = outcome.stderr.includes('CW_DENIED');
+    if (!isDenied && !outcome.stderr.includes('CW_TIMEOUT')) {
+      narrator.conclude(
+        card !== undefined && outcome.status === 0 && created === 1,
+        `Approved. The server has ${count(created, plot.product)}.`,
+      );
       return { answer: 'approved', created };
     }
-    const isDenied = outcome.stderr.includes('CW_DENIED');
-    const isRefused = isDenied || outcome.stderr.includes('CW_TIMEOUT');
-    narrator.conclude(isRefused && created === 0, `${isDenied ? 'Denied' : 'Nobody answered'}. Nothing was sent.`);
+    narrator.conclude(created === 0, `${isDenied ? 'Denied' : 'Nobody answered'}. Nothing was sent.`);
     return { answer: isDenied ? 'denied' : 'unanswered', created };
   }
 

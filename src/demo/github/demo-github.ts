@@ -88,7 +88,7 @@ export class DemoGitHub {
 
   protected async answerApi(request: ReceivedRequest, account: string): Promise<Reply> {
     if (request.apiPath !== '/graphql') return NOT_FOUND;
-    return { json: await answerQuery(request.body, this.rootNode(account)) };
+    return { json: answerQuery(request.body, this.rootNode(account)) };
   }
 
   protected rootNode(account: string): GraphNode {

@@ -1,4 +1,4 @@
-import type { SelectionSetNode } from 'graphql';
+import { getOperationAST, Kind, parse, type SelectionSetNode, valueFromASTUntyped } from 'graphql';
 
 /** A field is a value, or a function of its arguments. */
 export type GraphNode = Record<string, unknown>;
@@ -11,8 +11,7 @@ export function connection(nodes: GraphNode[]): GraphNode {
  * Answers a query from plain objects. It has no schema because each release of gh asks for other fields:
  * a field that an object lacks is null, except at the root, where it is an error.
  */
-export async function answerQuery(body: string, root: GraphNode): Promise<unknown> {
-  const { Kind, getOperationAST, parse, valueFromASTUntyped } = await import('graphql');
+export function answerQuery(body: string, root: GraphNode): unknown {
   try {
     const { query, variables, operationName } = JSON.parse(body);
     const document = parse(query);

@@ -34,10 +34,12 @@ export class Launcher {
     private readonly surroundings: () => Surroundings,
   ) {
     channel.on('message', (report: Report) => this.receive(report));
-    channel.on('close', () => {
+    const end = (): void => {
       this.hasEnded = true;
       for (const id of this.running.keys()) this.abandon(id);
-    });
+    };
+    // An error means that an order could not be sent.
+    channel.on('close', end).on('error', end);
   }
 
   /** Starts another launcher as a command of this one, with `env` added for its own commands. */
