@@ -134,7 +134,7 @@ class Tour {
     const gate = terminal.start(['cw', 'gate', '--request', card.id], { wiring: 'terminal' });
     void write.done.then(({ stderr }) => stderr.includes('CW_TIMEOUT') && gate.kill());
     await gate.done;
-    // The card takes Ctrl-C as a key, and leaves without an answer.
+    // Ctrl-C before the card reads keys ends it without an answer.
     const cards = JSON.parse(await terminal.ok('cw requests --json')) as Card[];
     if (cards.some(({ id, state }) => id === card.id && state === 'waiting')) this.stage.interrupt('SIGINT');
   }

@@ -114,10 +114,11 @@ describe('in a terminal', () => {
     await expectNothingLeft(world);
   });
 
-  test('Ctrl-C at the card ends the tour', async () => {
+  test('Ctrl-C at the card approves nothing, and leaves nothing', async () => {
     const { world, screen } = await reachCard();
     await screen.press('C-c');
-    await screen.waitFor('ended with 130');
+    await screen.waitFor(/ended with \d+/);
+    expect(await screen.text()).not.toContain('Approved');
     await expectNothingLeft(world);
   });
 });

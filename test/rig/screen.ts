@@ -12,6 +12,9 @@ interface ScreenOptions {
   rows?: number;
 }
 
+/** A card takes faster presses for a key that is held down, and ignores them. */
+const KEY_GAP_MS = 400;
+
 let opened = 0;
 
 /** A real terminal: one tmux pane, with an interactive shell, on a server and socket of its own. */
@@ -65,6 +68,11 @@ export class Screen {
 
   /** For a card, which ignores keys at first. Spare presses reach whatever reads the terminal next. */
   pressUntil(key: string, pattern: string | RegExp) {
-    return this.waitFor(pattern, () => this.press(key));
+    let pressedAt = 0;
+    return this.waitFor(pattern, async () => {
+      if (Date.now() - pressedAt < KEY_GAP_MS) return;
+      await this.press(key);
+      pressedAt = Date.now();
+    });
   }
 }

@@ -67,7 +67,7 @@ export function serveCommands(): void {
     for (const child of children.values()) signalChild(child, 'SIGTERM', true);
     process.exit();
   };
-  process.on('disconnect', hangUp).on('SIGHUP', hangUp);
+  process.on('disconnect', hangUp).on('SIGHUP', hangUp).on('SIGTERM', hangUp);
 }
 
 /** The text of a script that runs these self-contained functions. */
