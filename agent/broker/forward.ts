@@ -3,6 +3,7 @@ import { toCwError } from '../../src/diagnostics/error';
 import { rejectPush } from '../../src/git/receive-pack';
 import { recordRefusal } from '../pipeline';
 import { renew } from '../runs/git-logins';
+import { rememberPush } from '../undo/history';
 import { Body } from './body';
 import { type Credential, credentialFor, credentialToOffer, hasLogin, presentedPlaceholder } from './credentials';
 import type { Exchange } from './exchange';
@@ -29,6 +30,7 @@ export async function forward(exchange: Exchange): Promise<void> {
     // A host with no login, such as the storage behind a redirect, gets no credential and so no check.
     wire = credential || hasLogin(exchange) ? await readWire(exchange, body) : undefined;
     if (wire && (credential || channel === 'gh' || wire.protocol === 'git')) checkScope(exchange, wire);
+    if (wire) rememberPush(exchange, wire, credential?.login);
   } catch (error) {
     const refusal = toCwError(error);
     const about = wire && { class: wire.class, target: targetOf(exchange, wire) };
