@@ -41,6 +41,8 @@ export async function authorize(request: Request): Promise<Approval> {
       approval.target = await request.inspection.target();
       await agent.gate.ask(request, decision, approval);
     } else if (request.inspection.class === 'local' && !decision.rule) return approval;
+    // A push's target is at hand already, and the log should say where it went.
+    else if (request.inspection.command[0] === 'push') approval.target ??= await request.inspection.target();
   } catch (error) {
     recordRefusal(request, approval, toCwError(error));
     throw error;
@@ -109,6 +111,7 @@ export function record(request: Request, outcome: Approval & Pick<AuditEntry, 'd
     args: shorten(args),
     class: inspection.class,
     command: inspection.class === 'unknown' ? undefined : inspection.command,
+    flags: outcome.by === 'person' ? inspection.flags : undefined,
     reason,
     cwd: call.cwd,
     ...outcome,

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
-import { customAlphabet } from 'nanoid';
 import { shorten } from '../../src/audit/redact';
 import type { Card } from '../../src/gate/types';
 import { describeSession } from '../../src/policy/session';
 import type { Decision, Question } from '../../src/policy/types';
 import { type Request, shownAs } from '../pipeline';
-
-export const newId = customAlphabet('23456789abcdefghjkmnpqrstuvwxyz', 8);
+import { newId } from '../rules';
+import { lastingAnswer } from './always';
 
 /** Like requests have the same digest, and an approval applies to that digest alone. */
 export function digestOf({ call, args, doubt }: Request, question: Question): string {
@@ -15,7 +14,7 @@ export function digestOf({ call, args, doubt }: Request, question: Question): st
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 }
 
-/** A session would outrank the rule that asked, and a doubt or a change to policy is for one time only. */
+/** A session, like a saved rule, would outrank the rule that asked, and a doubt or a change to policy is for one time only. */
 export function offersSession(request: Request, decision: Decision): boolean {
   return !request.administrative && !request.doubt && !decision.rule;
 }
@@ -46,6 +45,6 @@ export function cardOf(request: Request, question: Question, decision: Decision)
     facts: doubt ? [doubt.message] : [],
     waiting: 0,
     session: offersSession(request, decision) ? describeSession(question) : null,
-    always: null,
+    always: (offersSession(request, decision) && lastingAnswer(request, question)?.covers) || null,
   };
 }

@@ -1,10 +1,14 @@
 import { CwError } from '../../src/diagnostics/error';
 import type { Answer, Card } from '../../src/gate/types';
 import { isAlive } from '../../src/platform';
+import { decide } from '../../src/policy/decide';
 import type { Decision, Question } from '../../src/policy/types';
 import type { Desktop } from '../desktop';
 import { type Approval, questionOf, type Request } from '../pipeline';
-import { cardOf, digestOf, newId, offersSession } from './card';
+import { newId } from '../rules';
+import { lastingAnswer } from './always';
+import { cardOf, digestOf, offersSession } from './card';
+import { gatherFacts } from './facts';
 import { Dialogs } from './dialogs';
 import { Grants } from './grants';
 
@@ -28,6 +32,8 @@ interface Pending {
   latest: Pick<Waiter, 'request' | 'question'>;
   waiters: Waiter[];
   approvableUntil: number;
+  /** Settles when the card has its facts. Other surfaces show it before then, but a dialog cannot change. */
+  gathered: Promise<void>;
   dialog?: AbortController;
 }
 
@@ -92,16 +98,17 @@ export class Gate {
         `the person has just denied a ${question.class} ${request.tool} command from here`,
       );
     }
-    if (!this.pending.has(digest)) this.makeRoom(question.launcher);
-    const latest = { request, question };
-    const pending = this.pending.get(digest) ?? {
-      card: cardOf(request, question, decision),
-      latest,
-      waiters: [],
-      approvableUntil: 0,
-    };
-    this.pending.set(digest, Object.assign(pending, { latest }));
+    const pending = this.pending.get(digest) ?? this.open(request, question, decision);
+    pending.latest = { request, question };
+    // What a command that gave up would have done may have changed since.
+    if (pending.waiters.length === 0) pending.gathered = this.gather(pending);
     return this.wait(pending, approval);
+  }
+
+  /** The cards, once their facts are in. */
+  async wholeCards(): Promise<Card[]> {
+    await Promise.all([...this.pending.values()].map(({ gathered }) => gathered));
+    return this.cards();
   }
 
   answer(id: string, answer: Answer, digest?: string): Card {
@@ -126,7 +133,13 @@ export class Gate {
     } else if (answer.choice === 'session' && isAlive(process)) {
       this.grants.add(process, question, answer.length);
       pending.waiters.at(-1)?.settle('person', 'allowed for the session');
-      this.releaseCovered();
+      this.release('session', (waiter) =>
+        this.grants.covers(waiter.request.call.caller.launcher.process, waiter.question),
+      );
+    } else if (answer.choice === 'always') {
+      lastingAnswer(request, question)?.save();
+      for (const waiter of [...pending.waiters]) waiter.settle('person', 'allowed from now on');
+      this.release('policy', isAllowedNow);
     } else if (pending.waiters.length > 0) pending.waiters[0]?.settle('person', 'approved once');
     else this.passes.set(card.digest, { id, until: Date.now() + APPROVABLE_MS });
     this.renew(pending);
@@ -184,15 +197,17 @@ export class Gate {
 
   private openDialog(pending: Pending): void {
     const dialog = (pending.dialog = new AbortController());
-    void this.dialogs.show(pending.card, dialog.signal).then((answer) => {
-      if (dialog.signal.aborted) return;
-      pending.dialog = undefined;
-      if (answer) this.answer(pending.card.id, answer);
-      else if (!this.hasSurface(pending)) {
-        for (const waiter of pending.waiters.filter(({ inline }) => !inline))
-          this.giveUp(pending, waiter, 'CW_NO_GATE');
-      }
-    });
+    void pending.gathered
+      .then(() => this.dialogs.show(pending.card, dialog.signal))
+      .then((answer) => {
+        if (dialog.signal.aborted) return;
+        pending.dialog = undefined;
+        if (answer) this.answer(pending.card.id, answer);
+        else if (!this.hasSurface(pending)) {
+          for (const waiter of pending.waiters.filter(({ inline }) => !inline))
+            this.giveUp(pending, waiter, 'CW_NO_GATE');
+        }
+      });
   }
 
   private closeDialog(pending: Pending): void {
@@ -220,13 +235,33 @@ export class Gate {
     this.show(pending, [...pending.waiters]);
   }
 
-  private releaseCovered(): void {
+  /** Lets through the other waiting commands that an answer turns out to cover. */
+  private release(by: 'session' | 'policy', isCovered: (waiter: Waiter) => boolean): void {
     for (const { card, waiters } of this.pending.values()) {
-      const covered = waiters.filter(
-        ({ request, question }) => card.session && this.grants.covers(request.call.caller.launcher.process, question),
-      );
-      for (const waiter of covered) waiter.settle('session', 'a session grant covers it');
+      for (const waiter of card.session ? waiters.filter(isCovered) : [])
+        waiter.settle(by, 'an answer to another card covers it');
     }
+  }
+
+  private open(request: Request, question: Question, decision: Decision): Pending {
+    this.makeRoom(question.launcher);
+    const card = cardOf(request, question, decision);
+    const pending = {
+      card,
+      latest: { request, question },
+      waiters: [],
+      approvableUntil: 0,
+      gathered: Promise.resolve(),
+    };
+    this.pending.set(card.digest, pending);
+    return pending;
+  }
+
+  private async gather(pending: Pending): Promise<void> {
+    const { request, question } = pending.latest;
+    const facts = await gatherFacts(request, question.target).catch(() => []);
+    pending.card.facts = [...(request.doubt ? [request.doubt.message] : []), ...facts];
+    this.notify();
   }
 
   private makeRoom(launcher: string): void {
@@ -244,6 +279,14 @@ export class Gate {
   private notify(): void {
     for (const { notify } of this.watchers) notify();
   }
+}
+
+function isAllowedNow({ request, question }: Waiter): boolean {
+  const { launchers, store } = request.call.agent;
+  return (
+    decide(store.policy, { ...question, kind: question.kind ?? launchers.kindOf(question.launcher) }, Date.now())
+      .effect === 'allow'
+  );
 }
 
 function quietKey({ launcher, tool, class: commandClass }: Question): string {

@@ -1,9 +1,9 @@
-import { nanoid } from 'nanoid';
 import type { SessionGrant, SessionLength } from '../../src/gate/types';
 import { isAlive, isSameProcess } from '../../src/platform';
 import type { ProcessId } from '../../src/platform/types';
 import { describeSession, sessionCovers } from '../../src/policy/session';
 import type { Question } from '../../src/policy/types';
+import { newId } from '../rules';
 
 const MINUTE_MS = 60_000;
 const LENGTH_MS: Record<SessionLength, number> = { idle: 60 * MINUTE_MS, '10m': 10 * MINUTE_MS, '1h': 60 * MINUTE_MS };
@@ -23,7 +23,7 @@ export class Grants {
 
   add(process: ProcessId, question: Question, length: SessionLength): void {
     const grantedAt = Date.now();
-    const id = `s${nanoid(7).replace(/\W/g, '0')}`;
+    const id = newId();
     this.grants.push({ id, process, question, length, grantedAt, expiresAt: grantedAt + LENGTH_MS[length] });
   }
 

@@ -15,7 +15,7 @@ function assertMayAnswer(call: Call, args: string[], id: string | undefined): vo
 }
 
 export const gateMethods: Handlers<'requests' | 'answer' | 'watch'> = {
-  requests: ({ agent }) => agent.gate.cards(),
+  requests: ({ agent }) => agent.gate.wholeCards(),
 
   answer(call, { id, digest, answer }) {
     const args = [answer.choice === 'deny' ? 'deny' : 'approve', id];

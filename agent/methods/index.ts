@@ -8,6 +8,9 @@ import { credentialHelper } from '../runs/credential-helper';
 import { isInsideRun } from '../runs/environment';
 import { runCommand } from '../runs/run-command';
 import { gateMethods } from './gate';
+import { grantMethods } from './grant';
+import { meMethods } from './me';
+import { undoMethods } from './undo';
 import { hardenMethods } from './harden';
 import { hasValidParams } from './params';
 import { policyMethods } from './policy';
@@ -20,6 +23,9 @@ const METHODS: Handlers = {
   ...vaultMethods,
   ...hardenMethods,
   ...policyMethods,
+  ...grantMethods,
+  ...meMethods,
+  ...undoMethods,
   ...gateMethods,
   ...reportMethods,
 };

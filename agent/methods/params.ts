@@ -7,6 +7,7 @@ import type { Handlers } from '../call';
 type Check = (value: unknown) => boolean;
 
 const text: Check = (value) => typeof value === 'string';
+const time: Check = (value) => text(value) && !Number.isNaN(Date.parse(value as string));
 const flag: Check = (value) => typeof value === 'boolean';
 const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
 const oneOf =
@@ -64,10 +65,14 @@ const CHECKS: Record<keyof Handlers, Check> = {
       repo: text,
       branch: text,
       offDefaultBranch: flag,
-      expiresAt: text,
+      expiresAt: time,
     },
   ),
   'policy.removeRule': shape({ id: text }),
+  'policy.suggest': none,
+  grant: shape({ key: text, folder: text, branch: text, expiresAt: time }),
+  me: shape({}, { passphrase: text }),
+  undo: shape({}, { confirm: text }),
   'sessions.list': none,
   'sessions.revoke': shape({}, { id: text }),
   requests: none,

@@ -1,15 +1,20 @@
 import { canonicalCommand, packNames } from '../../src/classify/packs';
 import type { CommandClass } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
+import { queryAudit } from '../../src/audit/query';
+import { ruleArguments } from '../../src/policy/describe-rule';
+import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
 import { keyFromSecret } from '../../src/vault/slots';
 import type { Call, Handlers } from '../call';
-import { newId } from '../gate/card';
+import { addRules } from '../rules';
 import { administrativeRequest, authorize, record } from '../pipeline';
 import { assertEnrollable, assertKey, enrol, firstTerminal } from './enrolment';
 
-const MAX_RULES = 10_000;
+const SUGGESTION_WINDOW_MS = 30 * 24 * 3600_000;
+/** What git allows in a branch's name, and `*`. */
+const BRANCH_PATTERN = /^(?![-/.])(?!.*(\.\.|\/\/|@\{))[^\s\p{Cc}~^:?[\]{}\\]+(?<![/.])$/u;
 
 function permit(call: Call, args: string[], why: string): Promise<unknown> {
   return authorize(administrativeRequest(call, ['policy', ...args], why));
@@ -20,13 +25,19 @@ function assertTool(tool: string): void {
     throw new CwError('CW_USAGE', `there is no pack for ${tool}`, `Name one of: ${packNames().join(', ')}.`);
 }
 
-function assertEnrolled({ agent }: Call, key: string): void {
+export function assertBranchPattern(pattern: string): void {
+  if (BRANCH_PATTERN.test(pattern) && !pattern.startsWith('refs/heads/')) return;
+  const fix = "Write a branch's short name, with * as the only wildcard, as in --branch 'agent/*'.";
+  throw new CwError('CW_USAGE', `"${pattern}" is not a pattern for branches`, fix);
+}
+
+export function assertEnrolled({ agent }: Call, key: string): void {
   assertKey(key);
   if (agent.store.vault && agent.launchers.kindOf(key)) return;
   throw new CwError(
     'CW_USAGE',
     `${key} is not enrolled`,
-    'See `cw policy list`, or enrol it with `cw policy enroll --kind KIND --key KEY`.',
+    'See `cw policy list`, or enrol it, as in `cw policy enroll --kind ai-harness --key harness:claude-code`.',
   );
 }
 
@@ -35,6 +46,11 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
   const { tool, command, effect, launcher } = terms;
   if (tool !== undefined) assertTool(tool);
   if (launcher !== undefined && !launcher.includes('*')) assertKey(launcher);
+  if (terms.branch !== undefined) assertBranchPattern(terms.branch);
+  if (/^[./~]|:\/\/|\.git$|\s/.test(terms.repo ?? '') || /[/\s]/.test(terms.host ?? '')) {
+    const fix = 'Write them as in --host github.com --repo acme/widgets, with * as a wildcard.';
+    throw new CwError('CW_USAGE', 'the host or repository is not a plain name', fix);
+  }
   const known = tool && command ? canonicalCommand(tool, command) : undefined;
   if (command && !known && !terms.classes?.includes('unknown')) {
     const fix = 'Name the tool and its command words. For an alias or extension, add --class unknown.';
@@ -46,11 +62,6 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
     command: known?.command ?? command,
     classes: terms.classes ?? (effect === 'allow' ? plain : undefined),
   };
-}
-
-function ruleArguments({ effect, tool = '*', command = [], ...rest }: RuleTerms): string[] {
-  const given = Object.entries(rest).filter(([, value]) => value !== undefined);
-  return [effect, tool, ...command, ...given.map(([name, value]) => `${name}=${String(value)}`)];
 }
 
 export const policyMethods: Handlers<Extract<keyof Handlers, `policy.${string}` | `sessions.${string}`>> = {
@@ -102,12 +113,14 @@ export const policyMethods: Handlers<Extract<keyof Handlers, `policy.${string}` 
 
   async 'policy.addRule'(call, given) {
     const terms = canonicalRule(given);
-    if (call.agent.store.policy.rules.length >= MAX_RULES)
-      throw new CwError('CW_LIMIT', `there are ${MAX_RULES} rules already`);
-    await permit(call, ruleArguments(terms), 'adds a rule');
-    const rule: Rule = { id: newId(), ...terms };
-    call.agent.store.changePolicy(({ rules }) => void rules.push(rule));
-    return rule;
+    await permit(call, ruleArguments(terms), `adds a rule${terms.expiresAt ? ' that expires' : ''}`);
+    return addRules(call.agent, [terms])[0] as Rule;
+  },
+
+  async 'policy.suggest'({ agent: { store, paths } }) {
+    if (store.obstacle) throw store.obstacle;
+    const since = new Date(Date.now() - SUGGESTION_WINDOW_MS).toISOString();
+    return suggestRules(await queryAudit(paths.audit, { since, by: 'person' }), store.policy, Date.now());
   },
 
   async 'policy.removeRule'(call, { id }) {

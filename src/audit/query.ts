@@ -11,7 +11,7 @@ function matches(row: AuditRow, filter: AuditFilter): boolean {
   const text = (): string => [row.tool, ...row.args, row.cwd, row.reason, row.target?.host, row.target?.repo].join(' ');
   return (
     (filter.launcher === undefined || matchesPattern(filter.launcher, row.launcher)) &&
-    (['tool', 'class', 'decision'] as const).every((field) => (filter[field] ?? row[field]) === row[field]) &&
+    (['tool', 'class', 'decision', 'by'] as const).every((field) => (filter[field] ?? row[field]) === row[field]) &&
     (filter.search === undefined || text().toLowerCase().includes(filter.search.toLowerCase()))
   );
 }

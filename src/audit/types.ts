@@ -20,6 +20,8 @@ export interface AuditEntry {
   cwd: string;
   /** Canonical command words. */
   command?: string[];
+  /** Long names of the flags in effect, where a person decided. */
+  flags?: string[];
   target?: Target;
   code?: Code;
   /** The id of the card, when there was one. */
@@ -37,6 +39,7 @@ export interface AuditFilter {
   tool?: string;
   class?: CommandClass;
   decision?: AuditEntry['decision'];
+  by?: AuditEntry['by'];
   /** ISO time. */
   since?: string;
   /** Text that the command, target, folder or reason holds, in any letter case. */

@@ -1,3 +1,4 @@
+import type { PlannedPush } from '../git/push-target';
 import { stricter } from './classes';
 import { classifyParsed } from './classify';
 import type { Pack } from './pack-format';
@@ -10,7 +11,7 @@ import type { Classification, Invocation, Target } from './types';
 
 export { canonicalCommand } from './packs';
 
-export type Inspection = Classification & { target(): Promise<Target> };
+export type Inspection = Classification & { target(): Promise<Target>; push?(): Promise<PlannedPush | undefined> };
 
 const CONTEXTS: Record<string, (pack: Pack, invocation: Invocation, git: string | undefined) => ToolContext> = {
   gh: ghContext,
@@ -30,7 +31,11 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
   const parsed = parse(pack, args);
   const classification = await classifyParsed(pack, parsed, await context.floor?.(parsed));
   let target: Promise<Target> | undefined;
-  const asTyped = { ...classification, target: () => (target ??= context.target(parsed, classification)) };
+  const asTyped = {
+    ...classification,
+    target: () => (target ??= context.target(parsed, classification)),
+    push: async () => context.push?.(parsed),
+  };
 
   const mayBeShadowed = isAliasable(pack, args[parsed.positions[0] ?? -1]);
   if (parsed.unknownWord === undefined && !mayBeShadowed) return asTyped;

@@ -56,6 +56,8 @@ export interface TargetData {
   urls?: boolean;
   /** The refs that it moves. `{0}` is an operand and `{name}` a flag's value, or `*` when not given. */
   refs?: string;
+  /** What is not given is the branch that is checked out. */
+  refsDefault?: 'current';
   /** It moves those refs only with this flag. */
   refsFlag?: string;
   /** When one of these holds, it acts on more than one repository, or on none. */

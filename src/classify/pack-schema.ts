@@ -47,6 +47,7 @@ const target = z
     flag: text,
     urls: z.boolean(),
     refs: text,
+    refsDefault: z.literal('current'),
     refsFlag: text,
     unless: z.array(condition),
   })

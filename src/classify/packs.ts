@@ -41,7 +41,17 @@ export function canonicalCommand(
   tool: string,
   words: string[],
 ): { command: string[]; class: CommandClass } | undefined {
-  const pack = packFor(tool);
-  const command = words.reduce<Command | undefined>((group, word) => group?.child(word), pack && commandTree(pack));
+  const command = commandAt(tool, words);
   return command && { command: [...command.path], class: command.data.class ?? 'unknown' };
+}
+
+/** The flags that can change a command's class. */
+export function decidingFlags(tool: string, words: string[]): string[] {
+  const rules = commandAt(tool, words)?.data.rules ?? [];
+  return [...new Set(rules.flatMap(({ flag }) => flag?.split(' ') ?? []))];
+}
+
+function commandAt(tool: string, words: string[]): Command | undefined {
+  const pack = packFor(tool);
+  return words.reduce<Command | undefined>((group, word) => group?.child(word), pack && commandTree(pack));
 }

@@ -12,12 +12,12 @@ export function reachesFurther(parsed: Parsed): boolean {
   return parsed.command.target.unless?.some((condition) => holds(condition, parsed)) ?? false;
 }
 
-export function movedRefs(parsed: Parsed): string[] | undefined {
+export function movedRefs(parsed: Parsed, otherwise?: string): string[] | undefined {
   const { refs, refsFlag } = parsed.command.target;
   if (refsFlag && !parsed.flags.has(refsFlag)) return undefined;
   return refs
     ?.split(' ')
-    .map((ref) => fillRef(ref, (name) => parsed.operands[Number(name)] ?? lastValue(parsed, name)));
+    .map((ref) => fillRef(ref, (name) => parsed.operands[Number(name)] ?? lastValue(parsed, name) ?? otherwise));
 }
 
 /** Fills the `{name}` parts of a ref. What is not given could be anything. */

@@ -30,3 +30,12 @@ export async function promptSecret(message: string): Promise<string> {
 export function secretFromStdin(message: string): Promise<string> {
   return process.stdin.isTTY ? promptSecret(message) : readSecret(process.stdin);
 }
+
+/** No, where there is no terminal to ask on. */
+export async function confirm(question: string): Promise<boolean> {
+  if (!hasTerminal()) return false;
+  const lines = (await import('node:readline/promises')).createInterface(process.stdin, process.stderr);
+  const answer = await lines.question(`${question} [y/N] `).catch(() => '');
+  lines.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

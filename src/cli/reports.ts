@@ -6,7 +6,7 @@ import type { HardenReport } from '../harden/types';
 import type { Rule } from '../policy/types';
 import type { Api, Explanation, Whoami } from '../protocol/api';
 import { type Cell, dim, done, EFFECT_STYLES, fields, hint, localTime, paint, table } from './format';
-import { describeRule } from './rules';
+import { describeRuleWithEnd } from './rules';
 
 const ROW_COMMAND_LENGTH = 120;
 
@@ -64,7 +64,7 @@ export function explainReport(words: string[], answer: Explanation): string[] {
     ['Launcher', `${answer.launcher} (${standing})`],
     ['Decision', effectCell(answer.decision)],
     ['Because', answer.because],
-    ['Rule', answer.rule && `${answer.rule.id}: ${describeRule(answer.rule)}`],
+    ['Rule', answer.rule && `${answer.rule.id}: ${describeRuleWithEnd(answer.rule)}`],
   ]);
 }
 
@@ -74,7 +74,7 @@ export function policyReport({ launchers, rules, defaultRules, pins }: Api['poli
     return [key, kind, set.join(', ') || dim('default levels')];
   });
   const ruleRows = (list: Rule[]): Cell[][] =>
-    list.map((rule) => [dim(rule.id), effectCell(rule.effect), describeRule(rule)]);
+    list.map((rule) => [dim(rule.id), effectCell(rule.effect), describeRuleWithEnd(rule)]);
   const tools = Object.entries(pins).map(([tool, pin]): Cell[] => [tool, pin.version, dim(pin.path)]);
   const orHint = (rows: Cell[][], how: string): string[] =>
     rows.length > 0 ? table(rows, '  ') : [hint(`  None. ${how}`)];

@@ -1,6 +1,7 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { COMMAND_CLASSES } from '../classify/types';
 import { CwError } from '../diagnostics/error';
+import { describeRule } from '../policy/describe-rule';
 import { type Effect, LAUNCHER_KINDS, type Rule, type RuleTerms } from '../policy/types';
 import { CwCommand, word } from './command';
 import { durationMs } from './duration';
@@ -49,25 +50,8 @@ export function ruleTerms(effect: Effect, [tool, ...command]: string[], flags: R
   };
 }
 
-/** What a rule matches, as a phrase: `git push (write) on acme/* by any ai-harness`. */
-export function describeRule(rule: RuleTerms): string {
-  const dashed = (names: string[] = []): string => names.map((name) => `--${name}`).join(' ');
-  const place = [rule.host, rule.repo].filter(Boolean).join('/');
-  return [
-    rule.tool ?? 'any tool',
-    rule.command?.join(' '),
-    dashed(rule.flags),
-    rule.withoutFlags?.length && `without ${dashed(rule.withoutFlags)}`,
-    rule.classes && `(${rule.classes.join(', ')})`,
-    place && `on ${place}`,
-    rule.branch && `to ${rule.branch}`,
-    rule.offDefaultBranch && 'off the default branch',
-    rule.launcher && `by ${rule.launcher}`,
-    rule.kind && (rule.launcher ? `as ${rule.kind}` : `by any ${rule.kind}`),
-    rule.expiresAt && `until ${localTime(rule.expiresAt)}`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+export function describeRuleWithEnd(rule: RuleTerms): string {
+  return describeRule(rule) + (rule.expiresAt ? ` until ${localTime(rule.expiresAt)}` : '');
 }
 
 /** `cw policy allow`, `ask` and `deny`, which differ only in their effect. */
@@ -81,7 +65,10 @@ export abstract class RuleCommand extends CwCommand {
   async run(): Promise<Rule> {
     const { argv, flags } = await this.parse(RuleCommand);
     const rule = await this.call('policy.addRule', ruleTerms(this.effect, argv as string[], flags));
-    this.print(done(`Added a rule: ${rule.effect} ${describeRule(rule)}`), hint(`Undo: cw policy remove ${rule.id}`));
+    this.print(
+      done(`Added a rule: ${rule.effect} ${describeRuleWithEnd(rule)}`),
+      hint(`Undo: cw policy remove ${rule.id}`),
+    );
     return rule;
   }
 }

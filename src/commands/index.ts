@@ -9,8 +9,10 @@ import Deny from './deny';
 import Doctor from './doctor';
 import Explain from './explain';
 import Gate from './gate';
+import Grant from './grant';
 import Harden from './harden';
 import Lock from './lock';
+import Me from './me';
 import PolicyAllow from './policy/allow';
 import PolicyAsk from './policy/ask';
 import PolicyDeny from './policy/deny';
@@ -19,9 +21,11 @@ import PolicyList from './policy/list';
 import PolicyRemove from './policy/remove';
 import PolicySessions from './policy/sessions';
 import PolicySet from './policy/set';
+import PolicySuggest from './policy/suggest';
 import PolicyUnenroll from './policy/unenroll';
 import Requests from './requests';
 import Try from './try';
+import Undo from './undo';
 import Unharden from './unharden';
 import Unlock from './unlock';
 import Whoami from './whoami';
@@ -39,8 +43,10 @@ export const COMMANDS = {
   doctor: Doctor,
   explain: Explain,
   gate: Gate,
+  grant: Grant,
   harden: Harden,
   lock: Lock,
+  me: Me,
   'policy:allow': PolicyAllow,
   'policy:ask': PolicyAsk,
   'policy:deny': PolicyDeny,
@@ -49,9 +55,11 @@ export const COMMANDS = {
   'policy:remove': PolicyRemove,
   'policy:sessions': PolicySessions,
   'policy:set': PolicySet,
+  'policy:suggest': PolicySuggest,
   'policy:unenroll': PolicyUnenroll,
   requests: Requests,
   try: Try,
+  undo: Undo,
   unharden: Unharden,
   unlock: Unlock,
   whoami: Whoami,

@@ -1,3 +1,4 @@
+import { PLAIN_WHY } from '../classify/classes';
 import type { CommandClass, Target } from '../classify/types';
 import { printable, shellQuote } from '../diagnostics/printable';
 import type { Answer, Card, SessionLength } from './types';
@@ -89,7 +90,7 @@ function textRow(field: Field, label: string, text: string | null): CardRow[] {
 /** Short of room, the reason for the class goes before the class's own words do. */
 function classRow(card: Card): CardRow {
   const words = describeClass(card.class);
-  const whole = card.why ? `${words} (${contained(card.why)})` : words;
+  const whole = card.why && card.why !== PLAIN_WHY[card.class] ? `${words} (${contained(card.why)})` : words;
   return row('class', 'Class', (length) => (whole.length <= length ? whole : shorten(`${words} […]`, length)));
 }
 

@@ -1,4 +1,4 @@
-import type { Clone } from './config';
+import type { Clone, GitPlace } from './config';
 import { fullRef, shortRef } from './refs';
 import { defaultRemote, remotesNamed } from './remotes';
 
@@ -11,7 +11,22 @@ export interface PushRequest {
   submodules?: string;
 }
 
+export interface PushUpdate {
+  remote: string;
+  /** As typed or configured. Empty for a deletion. */
+  source: string;
+  ref: string;
+}
+
+export interface PlannedPush {
+  place: GitPlace;
+  clone: Clone;
+  plan: PushPlan;
+}
+
 export interface PushPlan {
+  /** Those that name one ref, not a pattern. */
+  updates: PushUpdate[];
   remotes: string[];
   /** The remote refs that may change, as in `Target`. */
   branches: string[];
@@ -37,6 +52,10 @@ export function planPush(clone: Clone, request: PushRequest): PushPlan {
     refspecsFor(clone, remote, request).map((refspec) => ({ remote, refspec })),
   );
   return {
+    updates: updates.flatMap(({ remote, refspec }) => {
+      const [ref = '*'] = destinations(clone, remote, refspec);
+      return ref.includes('*') ? [] : [{ remote, source: refspec.source, ref }];
+    }),
     remotes,
     branches: [
       ...new Set(updates.flatMap(({ remote, refspec }) => destinations(clone, remote, refspec)).map(shortRef)),

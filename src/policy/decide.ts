@@ -61,7 +61,9 @@ function rulesFor(policy: Policy, question: Untargeted, now: number): Rule[] {
     (rule.flags?.every((flag) => question.flags.includes(flag)) ?? true) &&
     !rule.withoutFlags?.some((flag) => question.flags.includes(flag)) &&
     (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now);
-  return [...policy.rules.filter(applies), ...DEFAULT_RULES.filter(applies)];
+  // A default rule eases the Trusted level only: a person who lowers their own level means it.
+  const defaults = levelOf(policy, question) === 'trusted' ? DEFAULT_RULES.filter(applies) : [];
+  return [...policy.rules.filter(applies), ...defaults];
 }
 
 /** How much of what a command acts on lies within a rule, from the worst fit to the best. */
@@ -87,8 +89,8 @@ function branchFit(rule: Rule, target: Target, untold: Fit): Fit {
   return target.branches.some((name) => name.includes('*')) ? 'maybe' : 'none';
 }
 
-/** Where the clone does not know the default branch, the usual names stand for it. */
+/** A harness can edit what its clone takes for the default branch, so the usual names count as well. */
 export function mayChangeDefaultBranch({ branches, defaultBranch }: Target): boolean {
-  const defaults = defaultBranch ? [defaultBranch] : ['main', 'master', 'trunk', 'develop'];
+  const defaults = ['main', 'master', ...(defaultBranch ? [defaultBranch] : ['trunk', 'develop'])];
   return branches?.some((branch) => defaults.some((name) => matchesPattern(branch, name))) ?? false;
 }

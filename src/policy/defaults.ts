@@ -12,7 +12,20 @@ export const MATRIX: Record<CommandClass, Record<Level | 'none', Effect>> = {
   unknown: { deny: 'deny', read: 'ask', trusted: 'ask', full: 'allow', none: 'ask' },
 };
 
-export const DEFAULT_RULES: Rule[] = [];
+export const DEFAULT_RULES: Rule[] = [
+  {
+    // Rewriting one's own branch after a rebase is routine, and the lease protects what others have pushed to it.
+    id: 'default-lease',
+    effect: 'allow',
+    kind: 'terminal',
+    tool: 'git',
+    command: ['push'],
+    flags: ['force-with-lease'],
+    withoutFlags: ['force', 'delete', 'prune', 'mirror'],
+    classes: ['destructive'],
+    offDefaultBranch: true,
+  },
+];
 
 export function emptyPolicy(): Policy {
   return { version: 1, launchers: {}, rules: [], pins: {} };

@@ -2,6 +2,7 @@ import type { AuditFilter, AuditRow } from '../audit/types';
 import type { CommandClass, Target } from '../classify/types';
 import type { Answer, Card, SessionGrant } from '../gate/types';
 import type { HardenReport } from '../harden/types';
+import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
 
@@ -58,6 +59,22 @@ export interface Health {
   dialog: boolean;
 }
 
+export interface RefChange {
+  ref: string;
+  /** Null for a ref that was deleted. */
+  now: string | null;
+  restored: string;
+}
+
+export interface Undo {
+  /** Of the push. */
+  time: string;
+  launcher: string;
+  repository: string;
+  changes: RefChange[];
+  done: boolean;
+}
+
 type None = Record<string, never>;
 type Method<Params, Result> = { params: Params; result: Result };
 
@@ -97,6 +114,12 @@ export interface Api {
   /** The agent makes `command` canonical, and gives an allow rule without `classes` those of its command. */
   'policy.addRule': Method<RuleTerms, Rule>;
   'policy.removeRule': Method<{ id: string }, Rule>;
+  'policy.suggest': Method<None, Suggestion[]>;
+  grant: Method<{ key: string; folder: string; branch: string; expiresAt: string }, Rule[]>;
+  /** Enrols the caller's shell as a terminal. Without `passphrase` (or recovery code), the person is asked. */
+  me: Method<{ passphrase?: string }, { key: string; shell: string; pid: number }>;
+  /** Shows what it would restore. With that plan's `time` as `confirm`, it restores it. */
+  undo: Method<{ confirm?: string }, Undo>;
   'sessions.list': Method<None, SessionGrant[]>;
   /** Without `id`, all of them. */
   'sessions.revoke': Method<{ id?: string }, { revoked: number }>;

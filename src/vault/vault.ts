@@ -26,15 +26,16 @@ export class Vault implements OpenVault {
   ) {}
 
   static create(paths: HomePaths, key: Buffer, slots: Slot[], notes: Record<string, unknown>): Vault {
-    const vault = new Vault(paths, key, { slots, index: '', records: {} }, new Map());
+    const vault = new Vault(paths, key, { generation: 0, slots, index: '', records: {} }, new Map());
     vault.change(Object.entries(notes));
     return vault;
   }
 
   static open(paths: HomePaths, key: Buffer, content: VaultContent): Vault {
-    const index = attempt(() => unseal(key, 'index', content.index).toString());
+    const index = attempt(() => unseal(key, `index ${content.generation}`, content.index).toString());
     const ids = new Map(JSON.parse(index ?? '[]') as [string, string][]);
-    if (!index || [...ids.values()].some((id) => !content.records[id])) throw damagedVault(paths.vault);
+    const isWhole = (id: string): boolean => Boolean(attempt(() => unseal(key, id, content.records[id] ?? '')));
+    if (!index || ![...ids.values()].every(isWhole)) throw damagedVault(paths.vault);
     return new Vault(paths, key, content, ids);
   }
 
@@ -74,6 +75,11 @@ export class Vault implements OpenVault {
     return (this.secretList ??= this.logins().map((login) => this.secretOf(login)));
   }
 
+  /** Each value by the name that a card may show for it. */
+  namedSecrets(): ReadonlyMap<string, string> {
+    return new Map(this.logins().map((login) => [`${login.account}@${login.host}`, this.secretOf(login)]));
+  }
+
   replaceLogins(tool: string, logins: LoginWithSecret[]): void {
     const kept = this.logins().filter((login) => login.tool !== tool);
     const dropped = this.logins().filter((login) => login.tool === tool);
@@ -87,6 +93,11 @@ export class Vault implements OpenVault {
 
   isOnDisk(): boolean {
     return holds(this.paths.vault, this.content) && holds(this.paths.vaultCopy, this.content);
+  }
+
+  /** Before memory is given up: what neither file holds any more would be lost with it. */
+  rescue(): void {
+    if (![this.paths.vault, this.paths.vaultCopy].some((path) => holds(path, this.content))) this.rewrite();
   }
 
   rewrite(): void {
@@ -107,7 +118,9 @@ export class Vault implements OpenVault {
     const records = Object.fromEntries(
       [...ids.values()].map((id) => [id, fresh[id] ?? this.content.records[id] ?? '']),
     );
-    const content = { slots: this.slots, index: seal(this.key, 'index', JSON.stringify([...ids])), records };
+    const generation = this.content.generation + 1;
+    const index = seal(this.key, `index ${generation}`, JSON.stringify([...ids]));
+    const content = { generation, slots: this.slots, index, records };
     writeVaultFiles(this.paths, content);
     this.content = content;
     this.ids = ids;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { table, toJson } from '../../src/cli/format';
-import { describeRule, ruleTerms } from '../../src/cli/rules';
+import { describeRuleWithEnd, ruleTerms } from '../../src/cli/rules';
 import { nearestCommand } from '../../src/cli/usage';
 
 test('a table aligns its columns and escapes its cells', () => {
@@ -43,7 +43,7 @@ test('words and flags become a rule', () => {
     branch: 'Fix/*',
     expiresAt: '1970-01-01T02:00:00.000Z',
   });
-  expect(describeRule(ruleTerms('deny', ['*'], { class: ['reveal'], key: 'exe:*' }))).toBe(
+  expect(describeRuleWithEnd(ruleTerms('deny', ['*'], { class: ['reveal'], key: 'exe:*' }))).toBe(
     'any tool (reveal) by exe:*',
   );
 });

@@ -26,8 +26,10 @@ export async function ghTarget(call: Call, parsed: Parsed, classification: Class
   const hosts = await readGhHosts(call.invocation);
   const defaultHost = env.GH_HOST || (hosts.length === 1 && hosts[0]) || PUBLIC_HOST;
   const host = serviceHost(lastValue(parsed, 'hostname') || defaultHost);
+  let clone: Promise<Clone | undefined> | undefined;
+  const cloneHere = (): Promise<Clone | undefined> => (clone ??= readClone(call.git, call.invocation));
   const select = async (name: string | undefined): Promise<Target> =>
-    name ? repositoryNamed(name, host) : folderRepository(call, [...hosts, PUBLIC_HOST]);
+    name ? repositoryNamed(name, host) : folderRepository(await cloneHere(), call.invocation, [...hosts, PUBLIC_HOST]);
 
   if (parsed.unknownWord !== undefined || parsed.problem || parsed.exits) return {};
   if (isApiCall(call.pack, parsed)) return apiTarget(call.pack, parsed, host, () => select(env.GH_REPO));
@@ -39,7 +41,8 @@ export async function ghTarget(call: Call, parsed: Parsed, classification: Class
   const [first = {}, ...others] = await Promise.all(
     [...new Set(names)].map((name) => select(name ?? namedRepository(parsed) ?? selected)),
   );
-  const branches = classification.class === 'read' ? undefined : movedRefs(parsed);
+  const current = parsed.command.target.refsDefault && (await cloneHere())?.branch;
+  const branches = classification.class === 'read' ? undefined : movedRefs(parsed, current);
   const single =
     !reachesFurther(parsed) && others.every((other) => other.host === first.host && other.repo === first.repo);
   return { ...(single ? { host, ...first } : { host: first.host ?? host }), ...(branches && { branches }) };
@@ -79,8 +82,7 @@ function repositoryNamed(name: string, defaultHost: string): Target {
   return address.repo.split('/').length === 2 ? { host, repo: address.repo } : { host };
 }
 
-async function folderRepository({ git, invocation }: Call, knownHosts: string[]): Promise<Target> {
-  const clone = await readClone(git, invocation);
+function folderRepository(clone: Clone | undefined, invocation: Invocation, knownHosts: string[]): Target {
   if (!clone) return {};
   const only = invocation.env.GH_HOST && serviceHost(invocation.env.GH_HOST);
   const remotes = rankedRemotes(clone);

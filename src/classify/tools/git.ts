@@ -33,6 +33,10 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
         ? { class: 'destructive', why: `${forcedBy} in git's config makes it overwrite or delete refs` }
         : undefined;
     },
+    async push(parsed) {
+      const clone = isPush(parsed) ? await cloneOf(parsed) : undefined;
+      return clone && { place: placeOf(invocation, parsed), clone, plan: planPush(clone, pushRequest(parsed)) };
+    },
     async target(parsed, classification) {
       const untold =
         classification.class === 'unknown' || parsed.command.target.repo === 'none' || reachesFurther(parsed);

@@ -1,3 +1,4 @@
+import type { PlannedPush } from '../../git/push-target';
 import type { Verdict } from '../classes';
 import type { Parsed } from '../parse';
 import type { Classification, Target } from '../types';
@@ -11,5 +12,7 @@ export interface ToolContext {
   alias(parsed: Parsed, args: string[], wordCount: number): Promise<Expansion | undefined>;
   /** The class that config gives the command at the least. */
   floor?(parsed: Parsed): Promise<Verdict | undefined>;
+  /** For a push: what goes where. */
+  push?(parsed: Parsed): Promise<PlannedPush | undefined>;
   target(parsed: Parsed, classification: Classification): Promise<Target>;
 }

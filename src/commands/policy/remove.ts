@@ -1,6 +1,6 @@
 import { CwCommand, word } from '../../cli/command';
 import { done } from '../../cli/format';
-import { describeRule } from '../../cli/rules';
+import { describeRuleWithEnd } from '../../cli/rules';
 import type { Rule } from '../../policy/types';
 
 export default class PolicyRemove extends CwCommand {
@@ -10,7 +10,7 @@ export default class PolicyRemove extends CwCommand {
   async run(): Promise<Rule> {
     const { args } = await this.parse(PolicyRemove);
     const rule = await this.call('policy.removeRule', { id: args.id });
-    this.print(done(`Removed the rule: ${rule.effect} ${describeRule(rule)}`));
+    this.print(done(`Removed the rule: ${rule.effect} ${describeRuleWithEnd(rule)}`));
     return rule;
   }
 }
