@@ -40,6 +40,8 @@ export class Desktop {
     const changed = [...ALWAYS, ...WHEN_SET.filter((name) => env[name])].filter((name) => env[name] !== known[name]);
     if (changed.length === 0) return;
     this.current = { ...known, ...Object.fromEntries(changed.map((name) => [name, env[name]])) };
+    const usesKeyring = this.store.unlocked?.slots.some(({ kind }) => kind === 'keyring');
+    if (usesKeyring && changed.includes('DBUS_SESSION_BUS_ADDRESS')) this.rememberSessionBus(env).catch(console.error);
     this.saveTimer ??= setTimeout(() => attempt(() => this.save()), SAVE_DELAY_MS).unref();
   }
 
@@ -50,10 +52,16 @@ export class Desktop {
     this.store.unlocked?.setNote(NOTE, this.current);
   }
 
-  /** A wrong bus can only fail to give the key, so any caller's will do. */
+  /** For the vault's key alone. A wrong bus can only fail to give that, so the caller's is tried, then the person's. */
   async keyringFor(env: Environment): Promise<Keyring> {
-    const bus = env.DBUS_SESSION_BUS_ADDRESS || (await openSettings(this.paths)).get('sessionBus');
-    return platform.keyring({ ...env, DBUS_SESSION_BUS_ADDRESS: bus });
+    const bus = (await openSettings(this.paths)).get('sessionBus');
+    const callers = platform.keyring(env);
+    if (!bus || bus === env.DBUS_SESSION_BUS_ADDRESS) return callers;
+    const persons = platform.keyring({ DBUS_SESSION_BUS_ADDRESS: bus });
+    return {
+      ...callers,
+      get: async (...entry) => (await callers.get(...entry).catch(() => undefined)) ?? persons.get(...entry),
+    };
   }
 
   async rememberSessionBus({ DBUS_SESSION_BUS_ADDRESS: bus }: Environment): Promise<void> {

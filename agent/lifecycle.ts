@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync, statSync, watch } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -13,7 +14,17 @@ import { serve } from './transport';
 /** Handed down by the runner, or by the agent that this one replaces. */
 const LISTENER_FD = 3;
 const LOCK_FD = 4;
-const DRAIN_LIMIT_MS = 1000;
+const DRAIN_LIMIT_MS = 2000;
+const POLL_MS = 5;
+const LOAD_LIMIT_MS = 10_000;
+const RETRY_MS = 2000;
+/** How long a session grant, an old card or an open `cw gate` can put off an upgrade. */
+const GRACE_MS = 60 * 60_000;
+
+type Build = { dir: string; node: string };
+
+let isEnding = false;
+let retry: NodeJS.Timeout | undefined;
 
 export async function startAgent(paths: HomePaths, build: string, isSuccessor: boolean): Promise<void> {
   platform.forbidInspection();
@@ -23,7 +34,21 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   const agent = new Agent(paths, build);
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));
-  agent.listener = createServer((socket) => serve(agent, socket)).listen({ fd: LISTENER_FD, backlog: 1024 });
+  agent.listener = createServer({ allowHalfOpen: true }, (socket) => serve(agent, socket));
+  agent.listener.listen({ fd: LISTENER_FD, backlog: 1024 });
+  attempt(() => exitWithSocket(agent));
+}
+
+/** Without its socket nobody could reach or stop this agent, and its lock would keep out the next. */
+function exitWithSocket(agent: Agent): void {
+  const inode = (): number | undefined => attempt(() => statSync(agent.paths.socket).ino);
+  const own = inode();
+  watch(agent.paths.run, () => {
+    if (isEnding || inode() === own) return;
+    agent.audit.close();
+    agent.runs.endAll();
+    process.exit(0);
+  });
 }
 
 /** Says that this build has loaded, then waits until the old agent has written its last row and gone. */
@@ -32,37 +57,80 @@ function keyFromPredecessor(): Promise<Buffer> {
   return buffer(process.stdin);
 }
 
-/** Lets the calls that have arrived finish, then exits. */
-export async function stop(agent: Agent, lastAct?: (key: Buffer | undefined) => Promise<void>): Promise<void> {
-  agent.listener?.close();
+async function waitUntil(isDone: () => boolean): Promise<void> {
+  for (let waited = 0; waited < DRAIN_LIMIT_MS && !isDone(); waited += POLL_MS) await sleep(POLL_MS);
+}
+
+/** Lets the calls that have arrived finish, and leaves everything on disk. */
+async function windUp(agent: Agent): Promise<void> {
   agent.gate.clear(new CwError('CW_NO_AGENT', 'the agent was stopped while this command waited'));
-  for (let waited = 0; waited === 0 || (agent.callsInFlight > 0 && waited < DRAIN_LIMIT_MS); waited += 5)
-    await sleep(5);
+  let quietPolls = 0;
+  await waitUntil(() => (quietPolls = agent.callsInFlight > 0 ? 0 : quietPolls + 1) > 2);
   attempt(() => agent.desktop.save());
+  attempt(() => agent.store.unlocked?.rescue());
   agent.audit.close();
   agent.runs.endAll();
-  await lastAct?.(agent.store.unlocked?.key);
-  process.exit(0);
+}
+
+export async function stop(agent: Agent): Promise<void> {
+  if (isEnding) return;
+  isEnding = true;
+  // Closing the listener would cut off callers in its queue. This way they are served, and later ones start an agent.
+  attempt(() => rmSync(agent.paths.socket));
+  await windUp(agent).finally(() => process.exit(0));
 }
 
 /**
- * Replaces this agent with the build in `dir`. The successor takes the same socket, lock and key, so no caller is
- * turned away and nobody has to unlock again. While a command or a card depends on this agent, it does nothing.
+ * Replaces this agent with that build. The successor takes the same socket, lock and key, so no caller is turned away
+ * and nobody has to unlock again. While something depends on this agent it returns false, and tries again by itself.
+ * `ownCalls` is how many of the calls in flight wait for this answer.
  */
-export async function handOver(agent: Agent, { dir, node }: { dir: string; node: string }): Promise<boolean> {
-  const isBusy = (): boolean => !agent.listener?.listening || agent.gate.inUse || agent.runs.inUse;
-  if (isBusy()) return false;
-  const successor = spawn(node, [join(dir, 'agent.mjs'), agent.paths.root, '--handover'], {
+export async function handOver(agent: Agent, build: Build, ownCalls = 1, since = Date.now()): Promise<boolean> {
+  clearTimeout(retry);
+  const isOverdue = Date.now() - since > GRACE_MS;
+  const isNeeded = (): boolean =>
+    isEnding ||
+    agent.runs.inUse ||
+    (isOverdue ? agent.gate.cards().some(({ state }) => state === 'waiting') : agent.gate.inUse);
+  // A call in flight could still open a run or a card.
+  const isFree = (): boolean => !isNeeded() && (isOverdue || agent.callsInFlight <= ownCalls);
+  if (!isNeeded()) {
+    const successor = await startSuccessor(agent, build);
+    if (!successor) return false;
+    await waitUntil(() => isFree() || isNeeded());
+    if (isFree()) {
+      isEnding = true;
+      agent.listener?.close();
+      void windUp(agent).finally(() => successor.takeOver(agent.store.unlocked?.key));
+      return true;
+    }
+    successor.dismiss();
+  }
+  clearTimeout(retry);
+  retry = setTimeout(() => void handOver(agent, build, 0, since), RETRY_MS);
+  return false;
+}
+
+/** Undefined when that build does not load. */
+async function startSuccessor(agent: Agent, { dir, node }: Build) {
+  const child = spawn(node, [join(dir, 'agent.mjs'), agent.paths.root, '--handover'], {
     env: {},
     detached: true,
     stdio: ['pipe', 'pipe', 'inherit', LISTENER_FD, LOCK_FD],
   });
-  const ready = once(successor.stdout!, 'data').then(() => true);
-  const loaded = await Promise.race([ready, once(successor, 'exit').then(() => false)]).catch(() => false);
-  if (!loaded || isBusy()) {
-    successor.kill('SIGKILL');
-    return false;
-  }
-  void stop(agent, (key) => new Promise((resolve) => successor.stdin!.write(key ?? '', () => resolve())));
-  return true;
+  const dismiss = (): void => {
+    process.off('exit', dismiss);
+    child.kill('SIGKILL');
+  };
+  const takeOver = (key: Buffer | undefined): void => {
+    process.off('exit', dismiss);
+    child.stdin!.write(key ?? '', () => process.exit(0));
+  };
+  process.on('exit', dismiss);
+  const loaded = await Promise.race([
+    once(child.stdout!, 'data').then(() => true),
+    once(child, 'exit').then(() => false),
+    sleep(LOAD_LIMIT_MS, false),
+  ]).catch(() => false);
+  return loaded ? { dismiss, takeOver } : void dismiss();
 }

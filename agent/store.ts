@@ -8,8 +8,8 @@ import type { HomePaths } from '../src/home/paths';
 import { type Horizon, readHorizon } from '../src/home/throwaway';
 import type { Keyring } from '../src/platform/types';
 import { emptyPolicy } from '../src/policy/defaults';
-import type { Policy } from '../src/policy/types';
-import { hasVault, readVaultFile, writeVaultFiles } from '../src/vault/file';
+import { LAUNCHER_KINDS, type Policy } from '../src/policy/types';
+import { damagedVault, hasVault, readVault, readVaultFile, writeVaultFiles } from '../src/vault/file';
 import { KEY_BYTES } from '../src/vault/seal';
 import { keyFromKeyring, type Slot } from '../src/vault/slots';
 import type { VaultState } from '../src/vault/types';
@@ -21,6 +21,14 @@ interface PolicyNote {
   previous?: Policy;
 }
 
+interface KeyringAttempt {
+  /** The caller's session bus. Another one is worth a new attempt at once. */
+  bus: string | undefined;
+  done: Promise<void>;
+  retryAt: number;
+  failure?: CwError;
+}
+
 const KEYRING_RETRY_MS = 3000;
 
 /** The vault and the policy, and whether they can be used. */
@@ -30,26 +38,27 @@ export class Store {
   policy: Policy;
   horizon: Horizon;
   private tampered = false;
+  /** The vault's file reads well, but its seals did not open with the right key. */
+  private hasBrokenSeal = false;
   private lockedByPerson: boolean;
-  private keyringAttempt: { done: Promise<void>; retryAt: number; failure?: CwError } | undefined;
+  private keyringAttempt: KeyringAttempt | undefined;
 
   constructor(
     private readonly paths: HomePaths,
     private readonly audit: AuditLog,
   ) {
-    const { launchers, pins } = (this.policyOnDisk() ?? {}) as Partial<Policy>;
-    this.policy = { ...emptyPolicy(), ...(hasVault(paths) && launchers && pins && { launchers, pins }) };
+    this.policy = this.policyAsFound();
     this.horizon = readHorizon(paths);
     this.lockedByPerson = existsSync(paths.locked);
   }
 
   get state(): VaultState {
     if (this.unlocked) return 'unlocked';
-    return hasVault(this.paths) ? (attempt(() => this.slots) ? 'locked' : 'damaged') : 'absent';
+    return hasVault(this.paths) ? (attempt(() => this.slots) && !this.hasBrokenSeal ? 'locked' : 'damaged') : 'absent';
   }
 
   get slots(): Slot[] {
-    return this.unlocked?.slots ?? readVaultFile(this.paths.vault).slots;
+    return this.unlocked?.slots ?? readVault(this.paths).slots;
   }
 
   /** The open vault, or the refusal that says why it is not. */
@@ -62,7 +71,8 @@ export class Store {
         'Ask the person to run `cw harden gh git` or `cw unlock`.',
       );
     }
-    readVaultFile(this.paths.vault);
+    readVault(this.paths);
+    if (this.hasBrokenSeal) throw damagedVault(this.paths.vault);
     const failure = this.keyringAttempt?.failure;
     if (failure && failure.code !== 'CW_KEYRING') throw failure;
     throw new CwError('CW_LOCKED', `the vault is locked${failure ? `, and ${failure.message}` : ''}`);
@@ -96,7 +106,10 @@ export class Store {
 
   open(key: Buffer): void {
     if (this.unlocked) return;
-    const vault = Vault.open(this.paths, key, readVaultFile(this.paths.vault));
+    const content = readVault(this.paths);
+    const vault = attempt(() => Vault.open(this.paths, key, content));
+    this.hasBrokenSeal = !vault;
+    if (!vault) throw damagedVault(this.paths.vault);
     const { policy, previous } = vault.note<PolicyNote>('policy') ?? { policy: emptyPolicy() };
     assertKnownVersion(this.paths.policy, policy.version, emptyPolicy().version);
     this.horizon = vault.note<Horizon>('horizon') ?? this.horizon;
@@ -113,7 +126,12 @@ export class Store {
     rmSync(this.paths.locked, { force: true });
   }
 
+  get isLockedByPerson(): boolean {
+    return this.lockedByPerson && !this.unlocked;
+  }
+
   lock(): void {
+    attempt(() => this.unlocked?.rescue());
     this.audit.close();
     this.unlocked?.key.fill(0);
     this.unlocked = this.keyringAttempt = undefined;
@@ -122,11 +140,14 @@ export class Store {
   }
 
   /** Opens a vault that has a keyring slot, unless a person locked it. Callers share one attempt. */
-  async openWithKeyring(keyring: () => Promise<Keyring>): Promise<void> {
+  async openWithKeyring(bus: string | undefined, keyring: () => Promise<Keyring>): Promise<void> {
     if (this.unlocked || this.lockedByPerson) return;
     if (!attempt(() => this.slots)?.some(({ kind }) => kind === 'keyring')) return;
-    if (!this.keyringAttempt || performance.now() > this.keyringAttempt.retryAt) {
-      const current: typeof this.keyringAttempt = { retryAt: Infinity, done: Promise.resolve() };
+    const last = this.keyringAttempt;
+    if (last && last.bus !== bus) await last.done;
+    if (this.unlocked) return;
+    if (!this.keyringAttempt || this.keyringAttempt.bus !== bus || performance.now() > this.keyringAttempt.retryAt) {
+      const current: KeyringAttempt = { bus, retryAt: Infinity, done: Promise.resolve() };
       current.done = keyring()
         .then((store) => keyFromKeyring(this.slots, store))
         .then((key) => (this.lockedByPerson ? undefined : this.open(key)))
@@ -167,6 +188,17 @@ export class Store {
     attempt(() => renameSync(this.paths.vault, `${this.paths.vault}.damaged`));
     writeVaultFiles(this.paths, copy);
     this.keyringAttempt = undefined;
+    this.hasBrokenSeal = false;
+  }
+
+  /** The entries of the file that have the right shape. Its levels and rules are left out. */
+  private policyAsFound(): Policy {
+    const found = (hasVault(this.paths) ? this.policyOnDisk() : undefined) as Partial<Policy> | undefined;
+    const launchers = Object.entries(found?.launchers ?? {})
+      .filter(([, enrolment]) => LAUNCHER_KINDS.includes(enrolment?.kind))
+      .map(([key, enrolment]) => [key, { ...enrolment, levels: {} }] as const);
+    const pins = Object.entries(found?.pins ?? {}).filter(([, pin]) => typeof pin?.path === 'string');
+    return { ...emptyPolicy(), launchers: Object.fromEntries(launchers), pins: Object.fromEntries(pins) };
   }
 
   private policyOnDisk(): unknown {

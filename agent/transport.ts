@@ -9,23 +9,57 @@ import { dispatch } from './methods';
 
 const REQUEST_PATIENCE_MS = 10_000;
 const NEWLINE = 0x0a;
+/** For all requests together that have not fully arrived. */
+const MAX_UNFINISHED = 512;
+const MAX_UNFINISHED_BYTES = 4 * MAX_REQUEST_BYTES;
 
-/** Undefined when the caller hangs up first. Each side waits for the other, so nothing follows a line. */
-function readLine(socket: Socket): Promise<unknown> {
+interface Unfinished {
+  size: number;
+  refuse(error: CwError): void;
+}
+
+/** Oldest first. A real caller sends its request at once, so the oldest and the largest make way. */
+const unfinished = new Set<Unfinished>();
+
+function shedLoad(): void {
+  const all = [...unfinished];
+  const isTooLarge = all.reduce((sum, { size }) => sum + size, 0) > MAX_UNFINISHED_BYTES;
+  if (!isTooLarge && all.length <= MAX_UNFINISHED) return;
+  const [worst] = isTooLarge ? all.sort((a, b) => b.size - a.size) : all;
+  worst?.refuse(new CwError('CW_LIMIT', 'too many requests are arriving at once'));
+}
+
+/**
+ * Undefined when the caller hangs up first. Each side waits for the other, so nothing follows a line.
+ * A request is due at once; a later line comes when its command ends.
+ */
+function readLine(socket: Socket, isDue: boolean): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
-    let size = 0;
+    const settle = (value: unknown): void => {
+      clearTimeout(timer);
+      unfinished.delete(line);
+      socket.off('data', onData).off('end', onEnd).off('close', onEnd);
+      if (value instanceof CwError) reject(value);
+      else resolve(value);
+    };
+    const line: Unfinished = { size: 0, refuse: settle };
+    const onEnd = (): void => settle(line.size > 0 ? null : undefined);
     const onData = (chunk: Buffer): void => {
       const end = chunk.indexOf(NEWLINE);
       chunks.push(end < 0 ? chunk : chunk.subarray(0, end));
-      size += chunk.length;
-      if (end < 0 && size <= MAX_REQUEST_BYTES) return;
-      socket.off('data', onData);
-      if (size > MAX_REQUEST_BYTES) reject(new CwError('CW_LIMIT', `a request may hold ${MAX_REQUEST_BYTES >> 20} MB`));
-      else resolve(attempt(() => JSON.parse(Buffer.concat(chunks).toString()) as unknown) ?? null);
+      line.size += chunk.length;
+      if (line.size > MAX_REQUEST_BYTES)
+        settle(new CwError('CW_LIMIT', `a request may hold ${MAX_REQUEST_BYTES >> 20} MB`));
+      else if (end < 0) shedLoad();
+      else settle(attempt(() => JSON.parse(Buffer.concat(chunks).toString()) as unknown) ?? null);
     };
-    if (socket.closed) resolve(undefined);
-    socket.on('data', onData).once('close', () => resolve(undefined));
+    const onLate = (): void => settle(new CwError('CW_PROTOCOL', 'the request did not arrive in time'));
+    const timer = isDue ? setTimeout(onLate, REQUEST_PATIENCE_MS) : undefined;
+    if (socket.closed) return settle(undefined);
+    socket.on('data', onData).on('end', onEnd).on('close', onEnd);
+    if (isDue) unfinished.add(line);
+    shedLoad();
   });
 }
 
@@ -40,13 +74,18 @@ export function serve(agent: Agent, socket: Socket): void {
   const send = (frame: ReplyFrame): void => {
     if (socket.writable) socket.write(`${JSON.stringify({ ...frame, build: agent.build })}\n`);
   };
-  socket.on('error', () => undefined).setTimeout(REQUEST_PATIENCE_MS, () => socket.destroy());
+  // A caller that has stopped sending has hung up, but can still be told that its request was cut short.
+  socket.on('error', () => undefined).on('end', () => setImmediate(() => socket.end()));
   converse(agent, socket, send)
     .catch((error: unknown) => {
       if (toCwError(error).code === 'CW_INTERNAL') console.error(new Date(), error);
       send(errorFrame(error));
     })
-    .finally(() => socket.setTimeout(REQUEST_PATIENCE_MS).end());
+    .finally(() => {
+      if (socket.closed) return;
+      const timer = setTimeout(() => socket.destroy(), REQUEST_PATIENCE_MS);
+      socket.once('close', () => clearTimeout(timer)).end();
+    });
 }
 
 async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) => void): Promise<void> {
@@ -55,18 +94,17 @@ async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) 
   let finish: ((line: unknown) => Promise<unknown>) | undefined;
   agent.callsInFlight++;
   try {
-    const frame = await readLine(socket);
+    const frame = await readLine(socket, true);
     if (frame === undefined) return;
     if (!isRequest(frame)) throw new CwError('CW_PROTOCOL', 'the agent got a message that is not a request');
     if (pid === undefined) {
       throw new CwError('CW_SANDBOXED', 'the agent cannot see this process: it has another user or PID namespace');
     }
-    socket.setTimeout(0);
     const { cwd, env } = frame;
     const afterwards: Call['afterwards'] = (action) => void (finish = action);
     send({ result: await dispatch({ agent, cwd, env, closed, afterwards, emit: send }, pid, frame) });
   } finally {
     agent.callsInFlight--;
   }
-  if (finish) send({ result: await finish(await readLine(socket).catch(() => undefined)) });
+  if (finish) send({ result: await finish(await readLine(socket, false).catch(() => undefined)) });
 }

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
+import { isPersonsOwnCommand } from '../pipeline';
 import { isHosted } from '../runs/hosts';
 import type { Run } from '../runs/runs';
 import { Authority } from './authority';
@@ -39,9 +40,9 @@ export class Broker {
     return { port, caFile: this.authority.file, caFolder: this.authority.folder };
   }
 
-  /** A harness's own proxy and CA variables could send the value anywhere, so only the person's count. */
+  /** The proxy and CA variables of a harness or a hook could send the value anywhere, so only the person's count. */
   routeFor(run: Run, url: URL): Route {
-    const isPerson = run.request.call.caller.launcher.kind === 'terminal';
+    const isPerson = isPersonsOwnCommand(run.request.call);
     const settings = this.agent.store.unlocked?.note<GitHttpSettings>(GIT_HTTP_NOTE);
     return routeTo(url, isPerson ? run.env : this.agent.desktop.env, settings);
   }

@@ -20,6 +20,12 @@ export interface Credential {
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
 
+/** The characters that a value alone decides, when it starts `offset` bytes into a group of a longer base64 text. */
+function base64Within(value: string, offset: number): string {
+  const end = offset + Buffer.byteLength(value);
+  return base64(' '.repeat(offset) + value).slice(Math.ceil((offset * 4) / 3), Math.floor((end * 4) / 3));
+}
+
 export function basicLogin(header: string | undefined): { user: string; password: string } | undefined {
   const encoded = /^basic +(\S+)$/i.exec(header ?? '')?.[1];
   const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded ?? '', 'base64').toString()) ?? [];
@@ -84,6 +90,7 @@ function credential(parts: {
     encodeURIComponent(value),
     JSON.stringify(value).slice(1, -1),
     base64(value).replace(/=+$/, ''),
+    ...[0, 1, 2].map((offset) => base64Within(value, offset)),
   ];
   const shown = forms(placeholder);
   const disguises = [...new Map(forms(secret).map((real, index) => [real, shown[index] ?? '']))];

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { unescape } from 'node:querystring';
 import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { platform } from '../../src/platform';
@@ -32,23 +33,35 @@ export function speaksToProxy(url: URL, route: Route): boolean {
   return url.protocol === 'http:' && /^https?:/.test(route.proxy ?? '');
 }
 
-export function proxyHeaders({ proxy }: Route): Record<string, string> {
-  const { username, password } = new URL(proxy ?? '');
-  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+/** The message leaves the address out, since it may hold a password. */
+function proxyOf({ proxy = '' }: Route): URL {
+  const url = attempt(() => new URL(proxy));
+  if (url && /^(https?|socks(4a?|5h?)?):$/.test(url.protocol)) return url;
+  throw new CwError(
+    'CW_UPSTREAM',
+    'the proxy setting is not an http, https or socks address, so nothing was sent',
+    "The person corrects HTTPS_PROXY or HTTP_PROXY in their terminal, or git's http.proxy and then runs `cw harden git`.",
+  );
+}
+
+export function proxyHeaders(route: Route): Record<string, string> {
+  const { username, password } = proxyOf(route);
+  const login = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
   return username ? { 'proxy-authorization': `Basic ${login}` } : {};
 }
 
 /** A connection that is ready for a request to `url`. For https, the server's certificate has been verified. */
 export async function dial(url: URL, route: Route, trust: () => SecureContext): Promise<Socket> {
-  if (speaksToProxy(url, route)) return dial(new URL(route.proxy ?? ''), { ...route, proxy: undefined }, trust);
+  if (speaksToProxy(url, route)) return dial(proxyOf(route), { ...route, proxy: undefined }, trust);
+  if (url.protocol !== 'https:') return tunnel(url, route, trust);
+  const secureContext = trust();
   const socket = await tunnel(url, route, trust);
-  if (url.protocol !== 'https:') return socket;
   const host = hostnameOf(url);
   const secure = connectTls({
     socket,
     host,
     servername: isIP(host) ? undefined : host,
-    secureContext: trust(),
+    secureContext,
     rejectUnauthorized: true,
   });
   return ready(secure, 'secureConnect').catch((error: Error) => {
@@ -65,7 +78,7 @@ export async function dial(url: URL, route: Route, trust: () => SecureContext): 
 export async function tunnel(url: URL, route: Route, trust: () => SecureContext): Promise<Socket> {
   const [host, port] = [hostnameOf(url), portOf(url)];
   if (!route.proxy) return ready(connect({ host, port, noDelay: true }), 'connect');
-  const proxy = new URL(route.proxy);
+  const proxy = proxyOf(route);
   if (proxy.protocol.startsWith('socks')) return (await import('./socks')).socksTunnel(proxy, { host, port });
   const socket = await dial(proxy, { ...route, proxy: undefined }, trust);
   const path = `${url.hostname}:${port}`;

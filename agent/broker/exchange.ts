@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
+import { packet } from '../../src/git/receive-pack';
 import type { Agent } from '../agent';
 import type { Run } from '../runs/runs';
 
@@ -35,13 +36,17 @@ export function oneLine(error: CwError): string {
   return printable(`CmdWarden: ${error.code}: ${error.message}. ${error.fix}`);
 }
 
-/** In the form that the tool shows to its caller: git prints plain text, gh and git-lfs a JSON `message`. */
+/** In the form that the tool shows: git prints plain text at first and a packet later, gh and git-lfs a `message`. */
 function refuse(incoming: IncomingMessage, response: ServerResponse, error: CwError): void {
+  if (response.headersSent || incoming.socket.destroyed) return void response.destroy();
   if (error.code === 'CW_INTERNAL') console.error(new Date(), error);
-  if (response.headersSent) return void response.destroy();
+  incoming.resume();
+  if (incoming.headers['content-type'] === 'application/x-git-upload-pack-request') {
+    response.writeHead(200, { 'content-type': 'application/x-git-upload-pack-result' });
+    return void response.end(packet(`ERR ${oneLine(error)}`));
+  }
   const isGit = /\/info\/refs(\?|$)/.test(incoming.url ?? '');
   const status = error.code === 'CW_UPSTREAM' || error.code === 'CW_CERTIFICATE' ? 502 : 403;
-  incoming.resume();
   response.writeHead(status, { 'content-type': `${isGit ? 'text/plain' : 'application/json'}; charset=utf-8` });
   response.end(isGit ? error.text : JSON.stringify({ message: oneLine(error) }));
 }

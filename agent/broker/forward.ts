@@ -10,6 +10,8 @@ import type { Exchange } from './exchange';
 import { endToEnd, reply } from './reply';
 import { routeTo } from './route';
 import { checkScope, targetOf } from './scope';
+import { learn } from './trail';
+import type { Outgoing } from './upstream';
 import { readWire, type Wire } from './wire';
 
 /** A read up to this size is kept, so that it can be sent again. */
@@ -19,59 +21,81 @@ const TURNED_AWAY = [401, 403, 404];
 
 /** One request of a sealed run: read what it does -> check it -> swap the placeholder -> send -> mask the answer. */
 export async function forward(exchange: Exchange): Promise<void> {
-  const { agent, run, channel, response } = exchange;
-  const body = new Body(exchange.incoming);
-  if (channel === 'relay') return reply(exchange, await sender(exchange, await body.content(1), false)());
-
+  const { run, channel, incoming, response } = exchange;
+  const body = new Body(incoming);
+  const over = new AbortController();
+  response.once('close', () => over.abort());
   let wire: Wire | undefined;
   let credential: Credential | undefined;
+  let isAllowed = channel === 'relay';
   try {
-    credential = credentialFor(exchange);
-    // A host with no login, such as the storage behind a redirect, gets no credential and so no check.
-    wire = credential || hasLogin(exchange) ? await readWire(exchange, body) : undefined;
-    if (wire && (credential || channel === 'gh' || wire.protocol === 'git')) checkScope(exchange, wire);
-    if (wire) rememberPush(exchange, wire, credential?.login);
+    if (!isAllowed) {
+      credential = credentialFor(exchange);
+      // A host with no login, such as the storage behind a redirect, gets no credential and so no check.
+      wire = credential || hasLogin(exchange) ? await readWire(exchange, body) : undefined;
+      if (wire && (credential || channel === 'gh' || wire.protocol === 'git')) checkScope(exchange, wire);
+      if (wire) rememberPush(exchange, wire, credential?.login);
+      isAllowed = true;
+    }
+    await deliver(exchange, { body, wire, credential, signal: over.signal });
   } catch (error) {
+    if (incoming.socket.destroyed) return;
     const refusal = toCwError(error);
     const about = wire && { class: wire.class, target: targetOf(exchange, wire) };
-    recordRefusal(run.request, { by: 'broker', ...about }, refusal);
+    if (!isAllowed) recordRefusal(run.request, { by: 'broker', ...about }, refusal);
+    over.abort();
+    // A tool that is still sending would report a broken pipe in place of the reason.
     await body.discard();
-    if (!wire?.push) throw refusal;
+    if (!wire?.push || response.headersSent) throw refusal;
     response.writeHead(200, { 'content-type': 'application/x-git-receive-pack-result' });
-    return void response.end(rejectPush(wire.push, refusal.code, refusal.text));
+    return void response.end(rejectPush(wire.push, isAllowed ? undefined : refusal.code, refusal.text));
   }
+  // A server may answer before it has read all, and a socket that nobody reads is never seen to close.
+  over.abort();
+  await body.discard();
+}
 
+interface Checked {
+  body: Body;
+  wire?: Wire;
+  credential?: Credential;
+  signal: AbortSignal;
+}
+
+async function deliver(exchange: Exchange, { body, wire, credential, signal }: Checked): Promise<void> {
+  const { agent, run } = exchange;
   const repeatable = wire ? wire.class === 'read' : exchange.incoming.method === 'GET';
   const content = await body.content(repeatable ? REPEATABLE_BYTES : 1);
-  const send = sender(exchange, content, repeatable);
+  const send = sender(exchange, { body: content, repeatable, signal });
   const mayRepeat = repeatable && Buffer.isBuffer(content);
-  const offered = wire?.fetches && !exchange.incoming.headers.authorization ? offerFor(exchange, wire) : undefined;
+  let offered = wire?.fetches && !exchange.incoming.headers.authorization ? offerFor(exchange, wire) : undefined;
 
   let answer = await send(credential ?? offered);
   if (offered && mayRepeat && TURNED_AWAY.includes(answer.statusCode ?? 0)) {
     // git then meets the server as it would have, and asks for a credential in its own way.
     answer.resume();
-    return reply(exchange, await send());
+    answer = await send((offered = undefined));
   }
   if (offered) run.seen.add(`${exchange.origin.origin}/${wire?.repo}`);
   if (answer.statusCode === 401 && mayRepeat && credential?.login && (await renew(agent, credential.login))) {
     answer.resume();
     answer = await send((credential = credentialFor(exchange)));
   }
-  return reply(exchange, answer, credential ?? offered);
+  return reply(exchange, answer, credential ?? offered, wire && learn(exchange, wire, answer));
 }
 
-/** git never learns that a credential was needed, so the rest of a fetch gets the one that its first request got. */
+/**
+ * git never learns that a credential was needed, so the rest of a fetch gets the one that its first request got.
+ * A push gets no offer, since only git knows which account it is to be made as.
+ */
 function offerFor(exchange: Exchange, wire: Wire): Credential | undefined {
   const continues = exchange.run.seen.has(`${exchange.origin.origin}/${wire.repo}`);
   return exchange.incoming.method === 'GET' || continues ? credentialToOffer(exchange) : undefined;
 }
 
-function sender(exchange: Exchange, body: Buffer | AsyncIterable<Buffer>, repeatable: boolean) {
-  const { agent, run, channel, origin, path, incoming, response } = exchange;
+function sender(exchange: Exchange, outgoing: Pick<Outgoing, 'body' | 'repeatable' | 'signal'>) {
+  const { agent, run, channel, origin, path, incoming } = exchange;
   const route = channel === 'relay' ? routeTo(origin, run.env) : agent.broker.routeFor(run, origin);
-  const abandoned = new AbortController();
-  response.once('close', () => response.writableFinished || abandoned.abort());
   return (credential?: Credential): Promise<IncomingMessage> => {
     const headers = endToEnd(incoming.headers);
     if (incoming.headers['transfer-encoding']) headers['transfer-encoding'] = 'chunked';
@@ -82,15 +106,6 @@ function sender(exchange: Exchange, body: Buffer | AsyncIterable<Buffer>, repeat
       headers['accept-encoding'] = headers['accept-encoding']?.includes('gzip') ? 'gzip' : 'identity';
     }
     const method = incoming.method ?? 'GET';
-    return agent.broker.upstream.send({
-      origin,
-      route,
-      method,
-      path,
-      headers,
-      body,
-      repeatable,
-      signal: abandoned.signal,
-    });
+    return agent.broker.upstream.send({ ...outgoing, origin, route, method, path, headers });
   };
 }

@@ -1,37 +1,32 @@
-import { Transform } from 'node:stream';
-
 export type Replacement = [real: Buffer, shown: Buffer];
 
 /** Replaces values in a stream, however it is split. It holds back only bytes that could begin one. */
-export function masker(replacements: Replacement[]): Transform {
-  const longestFirst = replacements.toSorted(([one], [other]) => other.length - one.length);
-  let held: Buffer = Buffer.alloc(0);
+export class Masker {
+  private readonly longestFirst: Replacement[];
+  private held: Buffer = Buffer.alloc(0);
 
-  function scan(stream: Transform, bytes: Buffer, isLast: boolean): void {
-    const undecided = isLast ? bytes.length : firstUndecided(bytes, longestFirst);
-    let done = 0;
-    for (
-      let match = nextMatch(bytes, 0, longestFirst);
-      match && match.at < undecided;
-      match = nextMatch(bytes, done, longestFirst)
-    ) {
-      stream.push(Buffer.concat([bytes.subarray(done, match.at), match.shown]));
-      done = match.at + match.length;
-    }
-    if (done < undecided) stream.push(bytes.subarray(done, undecided));
-    held = bytes.subarray(Math.max(done, undecided));
+  constructor(replacements: Replacement[]) {
+    this.longestFirst = replacements.toSorted(([one], [other]) => other.length - one.length);
   }
 
-  return new Transform({
-    transform(chunk: Buffer, _encoding, next) {
-      scan(this, held.length > 0 ? Buffer.concat([held, chunk]) : chunk, false);
-      next();
-    },
-    flush(next) {
-      scan(this, held, true);
-      next();
-    },
-  });
+  /** What can be shown so far. After the last chunk it holds nothing back, and can start again. */
+  write(chunk: Buffer, isLast = false): Buffer {
+    const bytes = this.held.length > 0 ? Buffer.concat([this.held, chunk]) : chunk;
+    const undecided = isLast ? bytes.length : firstUndecided(bytes, this.longestFirst);
+    const parts: Buffer[] = [];
+    let done = 0;
+    for (let match; (match = nextMatch(bytes, done, this.longestFirst)) && match.at < undecided;) {
+      parts.push(bytes.subarray(done, match.at), match.shown);
+      done = match.at + match.length;
+    }
+    this.held = bytes.subarray(Math.max(done, undecided));
+    const rest = bytes.subarray(done, undecided);
+    return parts.length > 0 ? Buffer.concat([...parts, rest]) : rest;
+  }
+
+  end(): Buffer {
+    return this.write(Buffer.alloc(0), true);
+  }
 }
 
 function nextMatch(bytes: Buffer, from: number, replacements: Replacement[]) {

@@ -1,12 +1,13 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import type { Transform } from 'node:stream';
+import { Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { MIN_SECRET_LENGTH } from '../../src/audit/redact';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { type Credential, expired } from './credentials';
 import { type Exchange, oneLine } from './exchange';
-import { masker, type Replacement } from './mask';
+import { Masker, type Replacement } from './mask';
+import { PacketMasker } from './packet-mask';
 
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 const DECODERS: Record<string, () => Transform> = {
@@ -22,8 +23,13 @@ export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 }
 
 /** Passes the server's answer to the tool, with any echo of the credential masked. Redirects are the tool's to follow. */
-export async function reply(exchange: Exchange, answer: IncomingMessage, credential?: Credential): Promise<void> {
-  const { response, incoming, run, channel } = exchange;
+export async function reply(
+  exchange: Exchange,
+  answer: IncomingMessage,
+  credential?: Credential,
+  onBody?: (body: Buffer) => void,
+): Promise<void> {
+  const { response, incoming, run, channel, path } = exchange;
   const status = answer.statusCode ?? 502;
   const headers = endToEnd(answer.headers);
   if (headers.location?.startsWith('http://'))
@@ -36,19 +42,40 @@ export async function reply(exchange: Exchange, answer: IncomingMessage, credent
   }
 
   const type = headers['content-type'] ?? '';
-  // Packs and LFS objects are checked against their hashes, and hold only what was committed.
+  // LFS objects and the files of git's dumb protocol are checked against their hashes, and hold only what was committed.
   const isRepositoryData =
-    channel === 'git' && status < 300 && /upload-pack-result|octet-stream|x-git-(packed|loose)/.test(type);
+    channel === 'git' && status < 300 && path.includes('/objects/') && /octet-stream|x-git-(packed|loose)/.test(type);
   const hasBody = incoming.method !== 'HEAD' && status !== 204 && status !== 304 && headers['content-length'] !== '0';
   const filters = credential && hasBody && !isRepositoryData ? maskingFilters(answer, headers, disguises) : [];
 
-  if (status === 401 && channel === 'gh' && credential?.login && hasBody && !run.request.administrative) {
+  if (status === 401 && channel === 'gh' && credential?.login && !run.request.administrative) {
     const message = `${await messageOf(answer, filters)}. ${oneLine(expired(credential.login))}`;
+    delete headers['content-length'];
     response.writeHead(status, { ...headers, 'content-type': 'application/json; charset=utf-8' });
     return void response.end(JSON.stringify({ message }));
   }
   response.writeHead(status, disguise(answer.statusMessage ?? ''), headers);
-  await pipeline([answer, ...filters, response]);
+  await pipeline([answer, ...filters, ...(onBody ? [whole(onBody)] : []), response]);
+}
+
+function filterOf(filter: Pick<PacketMasker, 'write' | 'end'>): Transform {
+  return new Transform({
+    transform: (chunk: Buffer, _encoding, next) => next(null, filter.write(chunk)),
+    flush: (next) => next(null, filter.end()),
+  });
+}
+
+/** The tool may act on a body at once, so it gets none of it before `onBody` has. */
+function whole(onBody: (body: Buffer) => void): Transform {
+  const chunks: Buffer[] = [];
+  return filterOf({
+    write: (chunk) => (chunks.push(chunk), Buffer.alloc(0)),
+    end() {
+      const body = Buffer.concat(chunks);
+      onBody(body);
+      return body;
+    },
+  });
 }
 
 function maskingFilters(
@@ -64,13 +91,15 @@ function maskingFilters(
   }
   delete headers['content-encoding'];
   delete headers['content-length'];
-  // git's packets carry their own lengths. Elsewhere the placeholder stands in, which an LFS client can send back.
-  const keepLength = headers['content-type']?.startsWith('application/x-git-');
-  const replacements = disguises.map(([real, shown]): Replacement => {
-    const bytes = Buffer.from(real);
-    return [bytes, keepLength ? Buffer.alloc(bytes.length, '*') : Buffer.from(shown)];
-  });
-  return [decoder ?? [], masker(replacements)].flat();
+  const type = headers['content-type'] ?? '';
+  const replacements = disguises.map(([real, shown]): Replacement => [Buffer.from(real), Buffer.from(shown)]);
+  const masker = type.startsWith('application/x-git-')
+    ? new PacketMasker(
+        replacements.map(([real]) => real),
+        type.includes('upload-pack-result'),
+      )
+    : new Masker(replacements);
+  return [decoder ?? [], filterOf(masker)].flat();
 }
 
 async function messageOf(answer: IncomingMessage, filters: Transform[]): Promise<string> {

@@ -77,7 +77,10 @@ export function bypassesProxy(entry: string, url: URL): boolean {
     return attempt(() => (subnet.addSubnet(network, Number(bits), family), subnet.check(host, family))) ?? false;
   }
   const name = entry.toLowerCase().replace(/^\*?\./, '');
-  return name !== '' && [host, `${host}:${portOf(url)}`].some((own) => own === name || own.endsWith(`.${name}`));
+  return (
+    name !== '' &&
+    [host, url.hostname, `${url.hostname}:${portOf(url)}`].some((own) => own === name || own.endsWith(`.${name}`))
+  );
 }
 
 export const hostnameOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');

@@ -82,6 +82,10 @@ export class Upstream {
   }
 
   send(outgoing: Outgoing): Promise<IncomingMessage> {
+    return this.sendOnce(outgoing, true);
+  }
+
+  private sendOnce(outgoing: Outgoing, isFirst: boolean): Promise<IncomingMessage> {
     const { origin, route, method, body, signal } = outgoing;
     const viaProxy = speaksToProxy(origin, route);
     const path = viaProxy ? origin.origin + outgoing.path : outgoing.path;
@@ -93,8 +97,9 @@ export class Upstream {
       sent.once('response', (response) => ((stage = 'answered'), resolve(response)));
       sent.on('error', (error) => {
         if (stage === 'answered') return;
-        const mayRepeat = outgoing.repeatable && Buffer.isBuffer(body) && sent.reusedSocket && !signal.aborted;
-        if (mayRepeat) resolve(this.send(outgoing));
+        // The first connection may have been opened ahead of time, and so be as stale as a kept one.
+        const mayBeStale = stage === 'sent' && (isFirst || sent.reusedSocket) && !signal.aborted;
+        if (mayBeStale && outgoing.repeatable && Buffer.isBuffer(body)) resolve(this.sendOnce(outgoing, false));
         else reject(error instanceof CwError ? error : failure(outgoing, stage, error));
       });
       if (Buffer.isBuffer(body)) sent.end(body);

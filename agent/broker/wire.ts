@@ -18,28 +18,45 @@ export interface Wire extends HttpClassification {
   push?: PushCommands;
 }
 
-const GIT_PATH = /^\/(.+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-upload-archive|git-receive-pack|info\/lfs\/.+)$/;
+const GIT_PATH =
+  /^\/(.+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-upload-archive|git-receive-pack|(?:info\/|gitlab-)lfs\/.+)$/;
 /** Segments that a server may fold away, so that the path that it serves is not the one that was checked. */
 const AMBIGUOUS_PATH = /\/\.{0,2}\/|\/\.{1,2}$|[\\;%#]/;
 const LARGE_PEEK_BYTES = 1024 * 1024;
 
+const plainPath = (rawPath: string): string => attempt(() => decodeURIComponent(rawPath).toLowerCase()) ?? '%';
+
+/** The repository and the service that a path names, if it is one of git's for certain. */
+export function gitCall(rawPath: string): { repo: string; service: string } | undefined {
+  const path = plainPath(rawPath);
+  const [, repo, service] = GIT_PATH.exec(path) ?? [];
+  return repo && service && !AMBIGUOUS_PATH.test(path) ? { repo, service } : undefined;
+}
+
 export async function readWire(exchange: Exchange, body: Body): Promise<Wire> {
   const { method = 'GET', headers } = exchange.incoming;
   const [rawPath = '', query] = exchange.path.split('?');
-  const path = attempt(() => decodeURIComponent(rawPath).toLowerCase()) ?? '%';
-  const [, repo, service] = (AMBIGUOUS_PATH.test(path) ? undefined : GIT_PATH.exec(path)) ?? [];
+  const path = plainPath(rawPath);
+  const { repo, service } = gitCall(rawPath) ?? {};
   const git = (wire: HttpClassification & Partial<Wire>): Wire => ({ protocol: 'git', repo, ...wire });
-  const isApi = /^(api|uploads)\./.test(exchange.origin.host) || /^\/api\/(v3|uploads)\//.test(path);
+  // In an API, a file or a branch can bear the name of one of git's services.
+  const isApi = /^(api|uploads)\./.test(exchange.origin.host) || path.startsWith('/api/');
+  const isOverridden =
+    /(^|&)_method=/.test(query ?? '') || Object.keys(headers).some((name) => /^x-.*method/.test(name));
 
-  if (service && !isApi) {
-    if (service === 'git-receive-pack' && !headers['content-encoding']) return git(await readPush(exchange, body));
-    if (service === 'info/refs' && method === 'GET') {
+  if (service && !isApi && !isOverridden) {
+    const call = `${method} ${service}`;
+    if (call === 'POST git-receive-pack' && !headers['content-encoding']) return git(await readPush(exchange, body));
+    if (call === 'GET info/refs')
       return git({ class: 'read', why: 'lists refs', fetches: query === 'service=git-upload-pack' });
-    }
-    if (service.startsWith('git-upload-')) return git({ class: 'read', why: 'fetches objects', fetches: true });
-    if (service.startsWith('info/lfs/') && method !== 'DELETE') return git(await readLfs(method, service, body));
+    if (call.startsWith('POST git-upload-')) return git({ class: 'read', why: 'fetches objects', fetches: true });
+    if (/^(GET|HEAD|POST|PUT) \w+.lfs\//.test(call)) return git(await readLfs(method, service, body));
   }
-  if (!isApi && method !== 'GET' && `${path} ${headers['content-type']}`.includes('git-receive-pack')) {
+  if (
+    !isApi &&
+    `${rawPath} ${path} ${headers['content-type']}`.includes('git-receive-pack') &&
+    (method !== 'GET' || isOverridden)
+  ) {
     return git({ class: 'destructive', why: 'is a push that cannot be read with certainty', repo: undefined });
   }
   const pack = packFor('gh') as Pack;
@@ -55,7 +72,7 @@ async function readLfs(method: string, service: string, body: Body): Promise<Htt
   // A server may take a repeated or oddly spelled key, so the word must not be there at all.
   const reads = isBatch
     ? downloads && !/"upload"|\\u/i.test(text)
-    : method === 'GET' || service === 'info/lfs/locks/verify';
+    : method === 'GET' || method === 'HEAD' || service === 'info/lfs/locks/verify';
   return reads
     ? { class: 'read', why: 'reads LFS objects or locks' }
     : { class: 'write', why: 'changes LFS objects or locks' };

@@ -16,6 +16,8 @@ export interface Caller {
   launcher: Launcher;
   /** It looks like a harness, but came out of another harness's marked processes. */
   doubted: boolean;
+  /** Under `npx` and its like, the launcher that the person typed it in. */
+  aboveNpx?: Launcher;
 }
 
 const MAX_REMEMBERED = 4096;
@@ -29,9 +31,12 @@ export function isAgent({ role }: Launcher): boolean {
 /** Finds who launched a process, and marks the harnesses that it meets. */
 export class Launchers {
   private readonly programs = new Map<string, Program>();
-  /** Each harness process that was marked, and whether it was doubted then. */
-  private readonly harnesses = new Map<string, boolean>();
-  private readonly tmux = new TmuxSessions((pid) => attempt(() => this.identify(pid))?.launcher);
+  /** Each harness process that was marked: the key that it had, and whether it was doubted then. */
+  private readonly harnesses = new Map<string, { key: string; doubted: boolean }>();
+  private readonly tmux = new TmuxSessions((pid) => {
+    const client = attempt(() => this.identify(pid));
+    return client?.doubted ? undefined : client?.launcher;
+  });
 
   constructor(private readonly store: Store) {}
 
@@ -44,14 +49,25 @@ export class Launchers {
     const chain: Caller['chain'] = [first, ...rest];
     const marked = this.isMarked(pid);
     const launcher = chooseLauncher({ chain, marked, marker: harnessMarkedIn(env), kindOf: this.kindOf });
-    return { chain, launcher, doubted: launcher.markable && this.mark(launcher.process) };
+    // A marker that only the caller itself carries proves nothing about whose mark it has.
+    return {
+      chain,
+      launcher,
+      doubted: launcher.markable ? this.mark(launcher) : marked && launcher.role === 'harness',
+    };
   }
 
   /** As `identify`, and a tmux session stands for the terminal that is attached to it. */
   async identifyThroughTmux(pid: number, env: Environment): Promise<Caller> {
     const caller = this.identify(pid, env);
-    if (caller.launcher.role !== 'multiplexer') return caller;
-    return { ...caller, launcher: await this.tmux.launcherOf(caller, this.kindOf) };
+    const { chain, launcher } = caller;
+    const throughTmux = async (found: Launcher): Promise<Launcher> =>
+      found.role === 'multiplexer' ? this.tmux.launcherOf({ ...caller, launcher: found }, this.kindOf) : found;
+    const above = chain.slice(chain.indexOf(launcher.process));
+    if (launcher.role === 'package-manager' && launcher.process.program.task === 'exec' && above.length > 1) {
+      caller.aboveNpx = await throughTmux(chooseLauncher({ chain: above, marked: false, kindOf: this.kindOf }));
+    }
+    return { ...caller, launcher: await throughTmux(launcher) };
   }
 
   /** Marks the running processes of a launcher that has just been enrolled as a harness, as far as it has met them. */
@@ -81,7 +97,7 @@ export class Launchers {
     let program = this.programs.get(imageId);
     if (!program) {
       if (this.programs.size >= MAX_REMEMBERED) this.programs.clear();
-      program = programOf(name, platform.image(pid), (path) => attempt(() => realpathSync.native(path)) ?? path);
+      program = programOf(name, platform.image(pid), (path) => attempt(() => realpathSync.native(path)));
       this.programs.set(imageId, program);
     }
     return program;
@@ -92,19 +108,21 @@ export class Launchers {
   }
 
   /** Marks a harness and all that it has started. Returns whether it is doubted. */
-  private mark(harness: Ancestor): boolean {
+  private mark({ key, process: harness }: Launcher): boolean {
     const id = `${harness.pid} ${harness.start}`;
-    let doubted = this.harnesses.get(id);
-    if (doubted === undefined) {
+    let known = this.harnesses.get(id);
+    if (!known) {
       const parent = platform.status(harness.parent);
-      const adopted = !parent || parent.pid === 1 || this.programOf(parent).role === 'service';
-      doubted = this.isMarked(harness.pid) && (adopted || this.isMarked(harness.parent));
+      const adopted = harness.parent > 0 && (!parent || parent.pid === 1 || this.programOf(parent).adoptsOrphans);
+      const inherited = adopted || (parent !== undefined && this.isMarked(parent.pid));
+      known = { key, doubted: this.isMarked(harness.pid) && inherited };
       for (const pid of platform.tree(harness.pid)) {
         if (!this.isMarked(pid)) platform.setMark(pid, this.store.horizon.mark);
       }
       if (this.harnesses.size >= MAX_REMEMBERED) this.harnesses.clear();
-      this.harnesses.set(id, doubted);
+      this.harnesses.set(id, known);
     }
-    return doubted;
+    // A shell that turns into another harness with `exec` is still the first one's.
+    return known.doubted || known.key !== key;
   }
 }

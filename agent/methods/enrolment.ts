@@ -1,5 +1,5 @@
 import { CwError } from '../../src/diagnostics/error';
-import { chooseLauncher, DETACHED_KEY, type Launcher, SSH_COMMAND_KEY } from '../../src/launcher/choose';
+import { DETACHED_KEY, type Launcher, SSH_COMMAND_KEY } from '../../src/launcher/choose';
 import type { LauncherKind } from '../../src/policy/types';
 import type { Agent } from '../agent';
 import type { Call } from '../call';
@@ -38,14 +38,9 @@ export function enrol({ store }: Agent, key: string, kind: LauncherKind): void {
 /** The launcher that may enrol itself as a terminal unasked, because the home has never had one. */
 export function firstTerminal({ agent, caller }: Call): Launcher | undefined {
   if (agent.store.vault.note('enrolled')) return undefined;
-  const launcher = terminalAboveNpx(caller, agent) ?? caller.launcher;
+  const launcher = caller.aboveNpx ?? caller.launcher;
   const unfit = isAgent(launcher) || launcher.role === 'package-manager' || launcher.role === 'service';
-  return unfit || launcher.key === SSH_COMMAND_KEY ? undefined : launcher;
-}
-
-/** `npx cmdwarden` means the terminal that it was typed in. An install script runs under `npm install` instead. */
-function terminalAboveNpx({ chain, launcher }: Call['caller'], agent: Agent): Launcher | undefined {
-  if (launcher.role !== 'package-manager' || !launcher.process.program.runsNamedProgram) return undefined;
-  const above = chain.slice(chain.indexOf(launcher.process));
-  return above.length > 1 ? chooseLauncher({ chain: above, marked: false, kindOf: agent.launchers.kindOf }) : undefined;
+  // A package's install script is often a program of its own.
+  const isInstallScript = caller.chain.some(({ program }) => program.task === 'install');
+  return unfit || isInstallScript || launcher.key === SSH_COMMAND_KEY ? undefined : launcher;
 }

@@ -1,4 +1,4 @@
-import { CwError } from '../../src/diagnostics/error';
+import { attempt, CwError } from '../../src/diagnostics/error';
 import { keyFromKeyring, keyFromSecret, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
 import type { Call, Handlers } from '../call';
 import { stop } from '../lifecycle';
@@ -28,9 +28,13 @@ async function openVault(call: Call, passphrase: string | undefined): Promise<vo
   const { store } = agent;
   if (passphrase !== undefined) store.open(await keyFromSecret(store.slots, passphrase));
   else if (!store.unlocked) {
-    // Anyone can make the keyring answer, so it takes an enrolled terminal to undo `cw lock`.
-    store.open(await keyFromKeyring(store.slots, await agent.desktop.keyringFor(env)));
-    if ((await agent.launchers.identifyThroughTmux(caller.chain[0].pid, env)).launcher.kind !== 'terminal') {
+    const key = await keyFromKeyring(store.slots, await agent.desktop.keyringFor(env));
+    const wasLockedByPerson = store.isLockedByPerson;
+    store.open(key);
+    // Anyone can make the keyring answer, so undoing `cw lock` takes a terminal, by the policy that is sealed.
+    const isTerminal =
+      caller.launcher.kind === 'terminal' && agent.launchers.kindOf(caller.launcher.key) === 'terminal';
+    if (wasLockedByPerson && !isTerminal) {
       store.lock();
       throw new CwError('CW_KEYRING', 'only an enrolled terminal can unlock with the keyring');
     }
@@ -49,8 +53,10 @@ export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
         throw error;
       },
     );
-    record(request, { by: 'person', decision: 'allow', why: request.inspection.why });
-    if (passphrase === undefined && !isAgent(call.caller.launcher)) await desktop.rememberSessionBus(call.env);
+    // The vault is open by now, and a new one's recovery code must be shown, even if the disk is full.
+    attempt(() => record(request, { by: 'person', decision: 'allow', why: request.inspection.why }));
+    if (passphrase === undefined && (created || call.caller.launcher.kind === 'terminal'))
+      await desktop.rememberSessionBus(call.env);
     return { created, slots: store.slots.map(({ kind }) => kind), ...(recoveryCode && { recoveryCode }) };
   },
 
@@ -58,14 +64,12 @@ export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
   lock(call) {
     const { store, gate, desktop, broker } = call.agent;
     if (store.state === 'absent') return {};
-    try {
-      desktop.save();
-      record(administrativeRequest(call, ['lock'], ''), { by: 'policy', decision: 'allow', why: 'locked the vault' });
-    } finally {
-      gate.clear(new CwError('CW_LOCKED', 'the vault was locked while this command waited'));
-      broker.authority.forget();
-      store.lock();
-    }
+    attempt(() => desktop.save());
+    const request = administrativeRequest(call, ['lock'], 'locked the vault');
+    attempt(() => record(request, { by: 'policy', decision: 'allow', why: request.inspection.why }));
+    gate.clear(new CwError('CW_LOCKED', 'the vault was locked while this command waited'));
+    broker.authority.forget();
+    store.lock();
     return {};
   },
 

@@ -1,19 +1,15 @@
 import type { Inspection } from '../../src/classify/inspect';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
-import { type CredentialQuery, formatCredential, parseCredential } from '../../src/logins/git-helpers';
-import { vaultLogins } from '../../src/logins/login-list';
+import { formatCredential, parseCredential } from '../../src/logins/git-helpers';
 import type { RunnerApi } from '../../src/protocol/runner';
-import type { Login } from '../../src/vault/types';
 import { loginId } from '../../src/vault/vault';
 import { expired } from '../broker/credentials';
 import type { Call } from '../call';
 import { administrativeRequest, authorize, record, type Request } from '../pipeline';
-import { adoptFromFormerHelpers, saveGitLogin } from './git-logins';
+import { adoptFromFormerHelpers, freshLogin, type Query, removeGitLogin, renew, saveGitLogin } from './git-logins';
 import { isHosted, loginForGit, originOf } from './hosts';
 import { placeholderIn } from './placeholder';
 import type { Run } from './runs';
-
-type Query = CredentialQuery & Pick<Login, 'protocol'>;
 
 /** Logins that a server rejected. The person is asked for a new password once, as git would do; nothing is deleted. */
 const rejected = new Set<string>();
@@ -25,7 +21,7 @@ export async function credentialHelper(call: Call, { action, input }: RunnerApi[
   const query: Query = { protocol, host: attempt(() => new URL(`${protocol}://${host}`).host) ?? host, path, username };
   const run = call.agent.runs.enclosing(call.caller);
   if (action === 'store' && username && password) store(call, run, { ...query, username }, password);
-  if (action === 'erase') erase(call, run, query, password);
+  if (action === 'erase') await erase(call, run, query, password);
   if (action !== 'get') return { output: '' };
   try {
     return { output: formatCredential((await get(call, run, query)) ?? {}) };
@@ -38,24 +34,30 @@ export async function credentialHelper(call: Call, { action, input }: RunnerApi[
 async function get(call: Call, run: Run | undefined, query: Query) {
   const { agent, caller } = call;
   const origin = originOf(query);
-  if (run?.routed.has(origin) && run.ownTokens[isHosted(query.host) ? 'hosted' : 'enterprise']) {
-    return { username: 'x-access-token', password: run.placeholder };
-  }
   if (agent.store.obstacle) await authorize(run ? asRead(run, call) : asReveal(call, query));
   const { vault } = agent.store;
   const held = loginForGit(vault.logins(), origin, query.path, query.username);
-  const login = held ?? (await adoptFromFormerHelpers(agent, query));
+  const ownToken = run?.ownTokens[isHosted(query.host) ? 'hosted' : 'enterprise'];
+  if (run?.routed.has(origin) && ownToken && loginForGit(vault.logins(), origin, query.path)?.tool !== 'git') {
+    const password = run.reveals ? ownToken : run.placeholder;
+    await approveOnDemand(run, call);
+    return { username: 'x-access-token', password };
+  }
+  const found = held ?? (await adoptFromFormerHelpers(agent, query));
   const isPerson = caller.launcher.kind === 'terminal';
-  if (!login || (isPerson && rejected.delete(loginId(login)))) return undefined;
-  const value = { username: login.account, password: vault.secretOf(login) };
+  if (!found || (isPerson && rejected.delete(loginId(found)))) return undefined;
 
-  if (!run) await authorize(asReveal(call, query));
-  if (!run || run.reveals) return value;
-  await approveOnDemand(run, call);
+  const reveals = !run || run.reveals;
+  if (run) run.reveals = false;
+  await (run ? approveOnDemand(run, call) : authorize(asReveal(call, query)));
+  const login = held ? await freshLogin(agent, held) : found;
+  const value = { username: login.account, password: agent.store.vault.secretOf(login) };
+  if (reveals) return value;
   if (run.routed.has(origin)) return { ...value, password: agent.runs.lend(run, login) };
   // The run began before this host had a login, so its traffic does not pass the broker. The helper that held the
   // value until a moment ago gave it to the person's git in just this way.
-  if (isPerson && !held) return value;
+  if (isPerson && !held) run.introduced.add(origin);
+  if (run.introduced.has(origin)) return value;
   throw new CwError('CW_RETRY', `the login for ${query.host} has just come into the vault, after this command started`);
 }
 
@@ -85,19 +87,26 @@ function asReveal(call: Call, query: Query): Request {
   return { call, tool: 'git', args: ['credential', 'fill', originOf(query)], inspection };
 }
 
-/** Only a password that the person typed, or approved storing, is kept. gh's hosts get their logins from gh. */
+/**
+ * Keeps a password that the person typed or approved storing, and an enrolled app's first one for a host.
+ * gh's hosts get their logins from gh.
+ */
 function store(call: Call, run: Run | undefined, query: Query & { username: string }, secret: string): void {
   const { agent, caller } = call;
   const vault = agent.store.unlocked;
   const approved = run?.request.administrative && run.request.tool === 'git';
   if (!vault || placeholderIn(secret) || run?.request.tool === 'gh') return;
-  if (!approved && caller.launcher.kind !== 'terminal') return;
   const { protocol, host, path, username: account } = query;
+  const isNewHost = !vault.logins().some((login) => login.host === host);
+  const { kind } = caller.launcher;
+  if (!approved && kind !== 'terminal' && !(kind === 'app' && isNewHost)) return;
   const held = loginForGit(vault.logins(), originOf(query), path, account);
   if (held && vault.secretOf(held) === secret) return;
   if (!approved && vault.logins().some((login) => login.tool === 'gh' && login.host === host)) return;
   const request = administrativeRequest(call, ['store', `${account}@${host}`], 'git stores a password that worked');
   record(request, { by: 'run', decision: 'allow', why: request.inspection.why });
+  if (isNewHost) run?.introduced.add(originOf(query));
+  if (held) rejected.delete(loginId(held));
   saveGitLogin(agent, {
     tool: 'git',
     protocol,
@@ -111,15 +120,18 @@ function store(call: Call, run: Run | undefined, query: Query & { username: stri
 }
 
 /** git erases a password that a server refused. Only `git credential reject`, once approved, removes a login. */
-function erase(call: Call, run: Run | undefined, query: Query, password: string | undefined): void {
-  const vault = call.agent.store.unlocked;
+async function erase(call: Call, run: Run | undefined, query: Query, password: string | undefined): Promise<void> {
+  const { agent } = call;
+  const vault = agent.store.unlocked;
   const stored = loginForGit(vault?.logins() ?? [], originOf(query), query.path, query.username);
   if (!vault || !stored) return;
   if (run?.request.administrative) {
-    const others = vaultLogins(vault, 'git').filter((login) => loginId(login) !== loginId(stored));
-    if (run.request.tool === 'git') vault.replaceLogins('git', others);
-  } else if (run?.lent.has(password ?? '') || password === vault.secretOf(stored)) {
-    if (stored.tool === 'git') rejected.add(loginId(stored));
-    call.emit({ notice: expired(stored).text });
+    if (run.request.tool === 'git' && stored.tool === 'git') removeGitLogin(agent, stored);
+    return;
   }
+  // Inside a run, the broker has tried to renew it already.
+  const hadValue = password === vault.secretOf(stored);
+  if (hadValue ? await renew(agent, stored) : !run?.lent.has(password ?? '')) return;
+  if (stored.tool === 'git') rejected.add(loginId(stored));
+  call.emit({ notice: expired(stored).text });
 }

@@ -11,8 +11,10 @@ export const TOKEN_VARIABLES = {
   enterprise: ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'],
 } as const;
 const TOKEN_NAMES: string[] = Object.values(TOKEN_VARIABLES).flat();
-/** git adds its own `-c` settings here, which a nested command must keep. A later run's settings beat an earlier's. */
-const KEPT = 'GIT_CONFIG_PARAMETERS';
+/** git appends its own `-c` settings here, which a nested command must keep. */
+const APPENDED_TO = 'GIT_CONFIG_PARAMETERS';
+
+type Replacement = [name: string, was: string | null, became: string | null];
 
 export function isInsideRun(env: Environment): boolean {
   return env[REPLACED] !== undefined;
@@ -21,17 +23,23 @@ export function isInsideRun(env: Environment): boolean {
 /** The environment as it was before any run changed it. */
 export function callersEnvironment(env: Environment): Environment {
   if (!isInsideRun(env) && !TOKEN_NAMES.some((name) => placeholderIn(env[name]))) return env;
-  const replaced = attempt(() => Object.entries(JSON.parse(env[REPLACED] ?? '') as object)) ?? [];
   const restored: Environment = { ...env, [REPLACED]: undefined };
-  for (const [name, value] of replaced) restored[name] = typeof value === 'string' ? value : undefined;
+  attempt(() => {
+    for (const [name, was, became] of JSON.parse(env[REPLACED] ?? '') as Replacement[]) {
+      const now = env[name] ?? null;
+      // A variable that was set again inside the run stays as it was set.
+      if (now === became) restored[name] = was?.toString();
+      else if (name === APPENDED_TO && became) restored[name] = now?.replace(became, () => was ?? '').trim();
+    }
+  });
   for (const name of TOKEN_NAMES) if (placeholderIn(restored[name])) restored[name] = undefined;
   return restored;
 }
 
 /** What the runner must change in the environment that it `has`, for the tool to get `base` with `changes`. */
 export function environmentPlan(has: Environment, base: Environment, changes: Environment): NonNullable<Plan['env']> {
-  const restorable = Object.keys(changes).filter((name) => name !== KEPT && !TOKEN_NAMES.includes(name));
-  const replaced = Object.fromEntries(restorable.map((name) => [name, base[name] ?? null]));
+  const restorable = Object.keys(changes).filter((name) => !TOKEN_NAMES.includes(name));
+  const replaced = restorable.map((name): Replacement => [name, base[name] ?? null, changes[name] ?? null]);
   const wanted: Environment = { ...base, ...changes };
   if (Object.keys(changes).length > 0) wanted[REPLACED] = JSON.stringify(replaced);
   const differing = Object.keys(wanted).filter((name) => wanted[name] !== has[name]);

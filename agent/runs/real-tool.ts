@@ -25,7 +25,7 @@ export async function realTool({ agent, env }: Call, tool: string): Promise<Real
   if (stamp === pin?.stamp && pin) return { path, changed: false };
   // Another path was found by the caller's PATH, so it is never accepted unasked.
   if (path !== pin?.path || !agent.store.unlocked || userCanWrite(path)) return { path, changed: true };
-  await acceptTool(agent, tool, path);
+  await acceptTool(agent, tool, path, stamp);
   return { path, changed: false };
 }
 
@@ -39,7 +39,9 @@ export async function pinDoubt(agent: Agent, tool: string, path: string): Promis
   return new CwError('CW_PIN_CHANGED', `${tool} was pinned as ${was} and is now ${describe({ path, sha256 })}`);
 }
 
-export async function acceptTool(agent: Agent, tool: string, path: string): Promise<void> {
+/** `stamp` is the file's from before anyone was asked about it. */
+export async function acceptTool(agent: Agent, tool: string, path: string, stamp: string | undefined): Promise<void> {
+  if (pinStamp(path) !== stamp) throw new CwError('CW_RETRY', `${path} changed again while the command waited`);
   const old = agent.store.policy.pins[tool];
   if (!old) return;
   const pin = await pinTool(path, old.keepLogin);

@@ -1,16 +1,21 @@
 import { inspect } from '../../src/classify/inspect';
 import { packFor } from '../../src/classify/packs';
+import type { Environment } from '../../src/classify/types';
 import { CwError, REFUSAL_EXIT } from '../../src/diagnostics/error';
-import { commandLine, printable } from '../../src/diagnostics/printable';
+import { commandLine } from '../../src/diagnostics/printable';
+import { pinStamp } from '../../src/harden/pin';
+import { isGhHelper } from '../../src/logins/git-config';
+import { formerHelpers } from '../../src/logins/git-helpers';
 import { isSameProcess, platform } from '../../src/platform';
 import type { Ending, Plan, RunnerApi, ToolExit } from '../../src/protocol/runner';
 import { covers } from '../broker/scope';
 import type { Call } from '../call';
 import { authorize, decisionFor, record, recordRefusal, type Request } from '../pipeline';
 import { allowListed, callersEnvironment, environmentPlan } from './environment';
+import { finishGhAccounts, loginArguments, sealGhAccounts } from './gh-accounts';
 import { acceptTool, agentsGit, pinDoubt, realTool } from './real-tool';
 import type { Run } from './runs';
-import { adoptLogins, loginArguments, ownTokensIn, sealGh, sealGhAccounts } from './seal-gh';
+import { ownTokensIn, sealGh } from './seal-gh';
 import { sealGit } from './seal-git';
 
 /** A shim's command, from end to end: classify -> decide -> [ask] -> audit -> open a sealed run. */
@@ -28,20 +33,32 @@ export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['p
     return { path, env: environmentPlan(call.env, env, {}) };
   }
 
-  const holdsValue = changed && (request.administrative || printsStoredToken(request));
-  if (holdsValue) request.doubt = await pinDoubt(agent, tool, path);
+  const needsPin = changed && getsValue(request);
+  const stamp = needsPin ? pinStamp(path) : undefined;
+  if (needsPin) request.doubt = await pinDoubt(agent, tool, path);
   const deferred = await isDeferred(request);
   const approval = deferred ? undefined : await authorize(request);
-  if (holdsValue) await acceptTool(agent, tool, path);
+  if (needsPin) await acceptTool(agent, tool, path, stamp);
 
   const run = agent.runs.open(request, {
     approved: !deferred && inspection.class !== 'local',
     carded: approval?.by === 'person',
     target: approval?.target,
     env,
-    ownTokens: tool === 'gh' ? { ...outer?.ownTokens, ...defined(ownTokensIn(env)) } : {},
+    ownTokens: { ...outer?.ownTokens, ...(readsTokenVariables(request) && defined(ownTokensIn(env))) },
   });
-  return { path, ...(await seal(run, deferred)) };
+  try {
+    return { path, ...(await seal(run, deferred)) };
+  } catch (error) {
+    agent.runs.end(run);
+    throw error;
+  }
+}
+
+/** git saw GH_TOKEN only where gh was its credential helper. */
+function readsTokenVariables({ tool, call }: Request): boolean {
+  const vault = call.agent.store.unlocked;
+  return tool === 'gh' || Boolean(vault && formerHelpers(vault).some(({ value }) => isGhHelper(value)));
 }
 
 /** Whether a command that another run calls is part of that run. Throws when it may neither join it nor ask. */
@@ -51,6 +68,8 @@ async function joins(outer: Run, request: Request): Promise<boolean> {
   if (isSameProcess(outer.process, call.caller.chain[0]) && parent.tool === tool && `${parent.args}` === `${args}`) {
     throw new CwError('CW_NO_TOOL', `the pinned ${tool} only starts CmdWarden's shim again`);
   }
+  // It has to see the config that its run was given.
+  if (listsAccounts(parent) && tool === 'git' && inspection.command[0] === 'config') return true;
   if (inspection.class === 'local' || !outer.approved) return false;
   const { effect } = (await decisionFor(request)).decision;
   const isCalled = parent.inspection.class === 'unknown' || packFor(parent.tool)?.calls.includes(tool);
@@ -84,47 +103,53 @@ function printsStoredToken({ inspection }: Request): boolean {
   return inspection.class === 'reveal' && !inspection.traits.includes('login') && Boolean(readsStore);
 }
 
-async function seal(run: Run, deferred: boolean): Promise<Omit<Plan, 'path'>> {
-  const { request, env } = run;
-  const { call, tool, inspection } = request;
-  const { agent } = call;
-  const finishWith = (action?: () => Promise<void>): true => {
-    call.afterwards((exit) => finish(run, exit as ToolExit | undefined, action));
-    return true;
-  };
-
-  if (printsStoredToken(request)) {
-    run.reveals = true;
-    const own = tool === 'gh' ? await sealGhAccounts(agent, run, true) : await sealGit(agent, run);
-    const clean = defined({ ...allowListed(env, platform.trustedPath), ...own });
-    return { clearEnv: true, env: clean, supervise: finishWith() };
-  }
-  const git = await sealGit(agent, run);
-  if (tool !== 'gh') return { env: environmentPlan(call.env, env, git), supervise: deferred && finishWith() };
-  if (!request.administrative && !inspection.traits.includes('accounts')) {
-    agent.broker.warmUp(run);
-    return { env: environmentPlan(call.env, env, { ...git, ...(await sealGh(agent, run)) }) };
-  }
-  const accounts = await sealGhAccounts(agent, run, false);
-  const adopt = async (): Promise<void> => {
-    const changes = await adoptLogins(agent, run, accounts.GH_CONFIG_DIR);
-    for (const change of changes) call.emit({ notice: `CmdWarden ${printable(change)}.\n` });
-  };
-  return {
-    env: environmentPlan(call.env, env, { ...git, ...accounts }),
-    extraArgs: loginArguments(agent, run),
-    supervise: finishWith(request.administrative ? adopt : undefined),
-  };
+function getsValue(request: Request): boolean {
+  const { administrative, tool, inspection } = request;
+  return printsStoredToken(request) || Boolean(administrative && (tool === 'git' || inspection.class === 'reveal'));
 }
 
-/** Also runs when the shim was killed, so that a new login is kept and its folder goes. */
-async function finish(run: Run, exit: ToolExit | undefined, action?: () => Promise<void>): Promise<Ending> {
-  try {
-    await action?.();
-  } finally {
-    run.request.call.agent.runs.end(run);
+function listsAccounts(request: Request): boolean {
+  const { administrative, tool, inspection } = request;
+  return tool === 'gh' && (administrative || inspection.traits.includes('accounts') || printsStoredToken(request));
+}
+
+async function seal(run: Run, deferred: boolean): Promise<Omit<Plan, 'path'>> {
+  const { request, env } = run;
+  const { call, tool } = request;
+  const { agent } = call;
+  run.reveals = printsStoredToken(request);
+  const planFor = (changes: Environment): Omit<Plan, 'path'> =>
+    run.reveals
+      ? { clearEnv: true, env: defined({ ...allowListed(env, platform.trustedPath), ...changes }) }
+      : { env: environmentPlan(call.env, env, changes) };
+
+  if (listsAccounts(request)) {
+    const changes = await sealGhAccounts(agent, run);
+    const privateFolder = changes.GH_CONFIG_DIR;
+    supervise(run, (succeeded) => finishGhAccounts(agent, run, privateFolder, succeeded));
+    return { ...planFor(changes), extraArgs: loginArguments(agent, run), supervise: true, privateFolder };
   }
-  return run.refusal && !exit?.succeeded ? { exitStatus: REFUSAL_EXIT } : {};
+  const git = await sealGit(agent, run);
+  if (tool === 'gh') {
+    agent.broker.warmUp(run);
+    return planFor({ ...git, ...(await sealGh(agent, run)) });
+  }
+  if (deferred) supervise(run);
+  return { ...planFor(git), supervise: deferred };
+}
+
+/** `action` also runs when the shim was killed, so that a new login is kept before its folder goes. */
+function supervise(run: Run, action?: (succeeded: boolean) => Promise<void>): void {
+  const { call } = run.request;
+  call.afterwards(async (exit): Promise<Ending> => {
+    const succeeded = (exit as ToolExit | undefined)?.succeeded === true;
+    try {
+      await action?.(succeeded);
+    } finally {
+      call.agent.runs.end(run);
+    }
+    return run.refusal && !succeeded ? { exitStatus: REFUSAL_EXIT } : {};
+  });
 }
 
 function defined(values: Record<string, string | undefined>): Record<string, string> {

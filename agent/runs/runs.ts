@@ -6,6 +6,7 @@ import type { Login } from '../../src/vault/types';
 import { type Caller, isAgent } from '../identity/launchers';
 import type { Request } from '../pipeline';
 import { newPlaceholder } from './placeholder';
+import { sweepPrivateFolders } from './private-folder';
 
 /** One command's use of credentials. It lasts as long as the process that the shim became, or supervises. */
 export interface Run {
@@ -15,7 +16,7 @@ export interface Run {
   /** False until a server first demands a credential, for a run that may need none. */
   approved: boolean;
   decision?: Promise<void>;
-  /** It was approved to print a stored credential. */
+  /** It was approved to print a stored credential, and git has not yet asked for it. */
   reveals?: boolean;
   /** A person answered a card for it, so nothing that it calls may show another. */
   carded: boolean;
@@ -30,6 +31,8 @@ export interface Run {
   routed: Set<string>;
   /** Repositories that took a credential which was offered unasked, and hosts that were redirected to in the clear. */
   seen: Set<string>;
+  /** Origins whose password the person gave this run in the clear, before the vault had it. */
+  introduced: Set<string>;
   /** Why it was refused a credential, if it was. */
   refusal?: CwError;
   cleanUp?: () => void;
@@ -41,6 +44,7 @@ export class Runs {
   private readonly byPid = new Map<number, Run>();
   private readonly byPlaceholder = new Map<string, Run>();
   private sweepAt = MIN_SWEEP_SIZE;
+  private isFirst = true;
 
   /** Whether a command that was approved for a credential is still running. */
   get inUse(): boolean {
@@ -48,6 +52,8 @@ export class Runs {
   }
 
   open(request: Request, terms: Pick<Run, 'approved' | 'carded' | 'target' | 'env' | 'ownTokens'>): Run {
+    if (this.isFirst) sweepPrivateFolders(request.call.agent.paths);
+    this.isFirst = false;
     const [process] = request.call.caller.chain;
     const run: Run = {
       ...terms,
@@ -56,6 +62,7 @@ export class Runs {
       placeholder: newPlaceholder(),
       lent: new Map(),
       routed: new Set(),
+      introduced: new Set(),
       seen: new Set(),
     };
     this.end(this.byPid.get(process.pid));

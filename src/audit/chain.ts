@@ -1,6 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { attempt } from '../diagnostics/error';
-import { readJson } from '../home/files';
+import { assertKnownVersion, readJson } from '../home/files';
 import type { AuditRow } from './types';
 
 export const AUDIT_VERSION = 1;
@@ -45,7 +45,9 @@ export function signHead(key: Buffer, { seq, hash }: Link): Link & { version: nu
   return { version: AUDIT_VERSION, seq, hash, mac: createHmac('sha256', key).update(`${seq} ${hash}`).digest('hex') };
 }
 
+/** Undefined when it is missing or not authentic. */
 export function readHead(path: string, key: Buffer): Link | undefined {
-  const head = attempt(() => readJson(path)) as (Link & { mac: string }) | undefined;
+  const head = attempt(() => readJson(path)) as ReturnType<typeof signHead> | undefined;
+  if (head) assertKnownVersion(path, head.version, AUDIT_VERSION);
   return head && head.mac === signHead(key, head).mac ? { seq: head.seq, hash: head.hash } : undefined;
 }

@@ -5,28 +5,34 @@ import {
   ftruncateSync,
   mkdirSync,
   openSync,
+  readFileSync,
   readSync,
   renameSync,
   writeFileSync,
 } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { attempt, CwError } from '../diagnostics/error';
 import { writeJson } from '../home/files';
 import { follow, type Link, linkOf, nextLine, readHead, signHead, START } from './chain';
-import { linesNewestFirst, segmentPath, segments } from './segments';
+import { linesNewestFirst, linesOf, segmentPath, segments } from './segments';
 import type { AuditEntry } from './types';
 
 const SEGMENT_BYTES = 8 * 1024 * 1024;
 /** The head follows the rows at this distance, so that a burst of reads costs one sync. */
 const HEAD_DELAY_MS = 1000;
-/** Follows from no row, so a chain that goes on from here never verifies. */
-const HEAD_LOST = 'the head was lost';
+/** A long check must not hold up the shims. */
+const ROWS_PER_TURN = 500;
 
 export class AuditLog {
   private last: Link = START;
   private segment: string;
   private key: Buffer | undefined;
+  /** What head.json holds, if it is authentic. */
+  private head: Link | undefined;
+  /** Whether the rows follow from the head. Otherwise the head stays where it is, as the evidence. */
+  private isAnchored = false;
   private headTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly folder: string) {
@@ -40,15 +46,15 @@ export class AuditLog {
   /** Starts to authenticate the head. Rows past the old head are accepted only if they follow from it. */
   open(key: Buffer, isNewVault: boolean): void {
     this.key = key;
-    const head = isNewVault ? this.last : readHead(this.headPath, key);
-    if (!head) this.last = { seq: this.last.seq, hash: HEAD_LOST };
-    else if (!this.continuesFrom(head)) this.last = head;
-    if (isNewVault) this.writeHead();
+    if (isNewVault) return this.writeHead();
+    const head = (this.head = attempt(() => readHead(this.headPath, key)));
+    this.isAnchored = Boolean(head && attempt(() => this.continuesFrom(head)));
+    if (head?.seq !== this.last.seq) this.advanceHead();
   }
 
   /** Rows go on being chained while the vault is locked, and the head takes them in when it opens. */
   close(): void {
-    if (this.headTimer) attempt(() => this.writeHead());
+    if (this.headTimer) this.advanceHead();
     this.key = undefined;
   }
 
@@ -68,26 +74,32 @@ export class AuditLog {
       this.segment = segmentPath(this.folder, link.seq + 1);
     });
     this.last = link;
-    if (this.key) this.headTimer ??= setTimeout(() => attempt(() => this.writeHead()), HEAD_DELAY_MS).unref();
+    if (this.key) this.headTimer ??= setTimeout(() => this.advanceHead(), HEAD_DELAY_MS).unref();
   }
 
   /** Returns the number of rows. */
   async verify(): Promise<number> {
-    const end = this.last;
+    const { head, last: end } = this;
     const broken = (what: string): CwError => new CwError('CW_AUDIT_BROKEN', `in ${this.folder}, ${what}`);
-    if (!this.key || !readHead(this.headPath, this.key)) throw broken('head.json was changed or removed');
+    if (!this.isHeadOnDisk() || !head) throw broken('head.json was changed or removed');
     let reached = START;
     for (const path of segments(this.folder)) {
-      for (const line of (await readFile(path, 'utf8')).split('\n').filter(Boolean)) {
+      for (const line of linesOf(await readFile(path))) {
+        // Rows that came during this check may be half written.
+        if (reached.seq === end.seq && this.last !== end) break;
         const link = follow(reached, line);
-        if (!link || link.seq > this.last.seq) {
+        if (!link || link.seq > end.seq) {
           throw broken(`row ${reached.seq + 1} of ${basename(path)} was changed, removed or added`);
         }
-        if (link.seq === end.seq && link.hash !== end.hash) throw broken('the rows were rewritten');
+        if ([head, end].some(({ seq, hash }) => link.seq === seq && link.hash !== hash)) {
+          throw broken(`the rows up to ${link.seq} were rewritten`);
+        }
         reached = link;
+        if (link.seq % ROWS_PER_TURN === 0) await yieldToOthers();
       }
     }
-    if (reached.seq < end.seq) throw broken(`the rows after ${reached.seq} were removed; there were ${end.seq}`);
+    const expected = Math.max(head.seq, end.seq);
+    if (reached.seq < expected) throw broken(`the rows after ${reached.seq} were removed; there were ${expected}`);
     return reached.seq;
   }
 
@@ -105,13 +117,25 @@ export class AuditLog {
     return join(this.folder, 'head.json');
   }
 
-  /** The rows are synced first, so that a power cut cannot leave the head ahead of them. */
-  private writeHead(): void {
+  private isHeadOnDisk(): boolean {
+    const found = this.key && readHead(this.headPath, this.key);
+    return found !== undefined && found.hash === this.head?.hash;
+  }
+
+  /** A head that someone changed is left so. If the disk is full, the next row tries again. */
+  private advanceHead(): void {
     clearTimeout(this.headTimer);
     this.headTimer = undefined;
+    attempt(() => this.isAnchored && this.isHeadOnDisk() && this.writeHead());
+  }
+
+  /** The rows are synced first, so that a power cut cannot leave the head ahead of them. */
+  private writeHead(): void {
     if (!this.key) return;
     this.withSegment((fd) => fdatasyncSync(fd));
     writeJson(this.headPath, signHead(this.key, this.last));
+    this.head = this.last;
+    this.isAnchored = true;
   }
 
   /** Opened by name each time: a descriptor kept open would go on writing to a file that someone had removed. */
@@ -125,19 +149,25 @@ export class AuditLog {
     }
   }
 
-  /** A crash can leave half a row. No run was opened for it. */
+  /** A crash can leave half a row. No run was opened for it. A whole row only gets its line ending back. */
   private dropTornRow(): void {
     if (segments(this.folder).length === 0) return;
     this.withSegment((fd, size) => {
-      const tail = Buffer.alloc(Math.min(size, 256 * 1024));
-      readSync(fd, tail, 0, tail.length, size - tail.length);
-      const torn = tail.length - (tail.lastIndexOf('\n') + 1);
-      if (torn > 0) ftruncateSync(fd, size - torn);
+      const lastByte = Buffer.from('\n');
+      readSync(fd, lastByte, 0, 1, Math.max(size - 1, 0));
+      if (lastByte.toString() === '\n') return;
+      const bytes = readFileSync(this.segment);
+      const rowStart = bytes.lastIndexOf('\n') + 1;
+      if (linkOf(bytes.toString('utf8', rowStart))) writeFileSync(fd, '\n');
+      else ftruncateSync(fd, rowStart);
     });
   }
 
   private newestLink(): Link {
-    for (const line of linesNewestFirst(this.folder)) return linkOf(line) ?? START;
+    for (const line of linesNewestFirst(this.folder)) {
+      const link = linkOf(line);
+      if (link) return link;
+    }
     return START;
   }
 

@@ -7,8 +7,9 @@ const SECRET_SHAPES: [RegExp, string][] = [
   [/\b(gh[pousr]_|github_pat_|glpat-)[\w-]{8,}/g, HIDDEN],
   [/(:\/\/[^\s/:@]*:)[^\s/]+@/g, `$1${HIDDEN}@`],
   [/(:\/\/)[^\s/:@]{20,}@/g, `$1${HIDDEN}@`],
-  [/((?:authorization|private-token|cookie): *)[^\n]+/gi, `$1${HIDDEN}`],
-  [/((?:token|password|passwd|secret|api_?key|encrypted_value)\]?=)[^\s&]+/gi, `$1${HIDDEN}`],
+  [/((?:authorization|cookie|-token|-secret|api-?key): *)[^\n]+/gi, `$1${HIDDEN}`],
+  [/((?:token|password|passwd|secret|api[_-]?key|encrypted_value)\]?=)[^\s&]+/gi, `$1${HIDDEN}`],
+  [/((?:token|password|passwd|secret|api[_-]?key|encrypted_value)"\s*:\s*")[^"]+/gi, `$1${HIDDEN}`],
 ];
 
 export function redactText(text: string, secrets: readonly string[]): string {

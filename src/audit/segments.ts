@@ -19,6 +19,11 @@ export function segments(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
+/** Without a byte order mark, line endings or blank lines. */
+export function linesOf(bytes: Uint8Array): string[] {
+  return new TextDecoder().decode(bytes).split(/\r?\n/).filter(Boolean);
+}
+
 /** Reads only as far back as it is asked to. */
 export function* linesNewestFirst(folder: string): Generator<string> {
   for (const path of segments(folder).reverse()) {
@@ -31,7 +36,7 @@ export function* linesNewestFirst(folder: string): Generator<string> {
         const bytes = Buffer.concat([block, rest]);
         const firstWhole = end <= BLOCK_BYTES ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
         rest = bytes.subarray(0, firstWhole);
-        yield* bytes.toString('utf8', firstWhole).split('\n').filter(Boolean).reverse();
+        yield* linesOf(bytes.subarray(firstWhole)).reverse();
       }
     } finally {
       closeSync(fd);

@@ -10,8 +10,9 @@ const TIMEOUT_MS = 60_000;
  */
 export async function isFastForward(git: string, place: GitPlace, from: string, to: string): Promise<boolean> {
   const options = { ...place, timeoutMs: TIMEOUT_MS };
-  const path = await runGit(git, ['rev-list', '--ancestry-path', `${from}..${to}`, '--'], options);
-  const { stdout } = await runGit(git, ['cat-file', '--batch'], { ...options, input: path.stdout });
+  const graph = await runGit(git, ['rev-list', '--parents', '--ancestry-path', `${from}..${to}`, '--'], options);
+  const input = shortestLine(graph.stdout.toString('latin1'), from, to).join('\n');
+  const { stdout } = await runGit(git, ['cat-file', '--batch'], { ...options, input });
 
   const parents = new Map<string, string[]>();
   for (let at = 0; at < stdout.length;) {
@@ -30,4 +31,16 @@ export async function isFastForward(git: string, place: GitPlace, from: string, 
   const reached = new Set([to]);
   for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
   return reached.has(from);
+}
+
+/** The fewest commits that lead from `to` down to `from`, so that a push of a long history has few to read. */
+function shortestLine(revList: string, from: string, to: string): string[] {
+  const parents = new Map(revList.split('\n').map((line) => [line.slice(0, to.length), line.split(' ').slice(1)]));
+  const childOf = new Map<string, string | undefined>([[to, undefined]]);
+  for (const commit of childOf.keys()) {
+    for (const parent of parents.get(commit) ?? []) if (!childOf.has(parent)) childOf.set(parent, commit);
+  }
+  const line: string[] = [];
+  for (let commit = childOf.get(from); commit; commit = childOf.get(commit)) line.push(commit);
+  return line;
 }

@@ -12,7 +12,14 @@ export interface PushCommands {
 
 const FLUSH = '0000';
 const COMMAND = /^([0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) (.+)$/is;
-const MAX_LINE_TEXT = 60_000;
+const MAX_BAND_BYTES = 65_515;
+export const BANDS = { data: 1, progress: 2, error: 3 } as const;
+
+/** NaN unless four hex digits are there. */
+export function packetLength(bytes: Buffer, at: number): number {
+  const header = bytes.toString('latin1', at, at + 4);
+  return /^[0-9a-f]{4}$/i.test(header) ? parseInt(header, 16) : NaN;
+}
 
 /**
  * Reads the commands at the start of a push; see gitprotocol-pack(5). Undefined when it needs more bytes.
@@ -21,11 +28,10 @@ const MAX_LINE_TEXT = 60_000;
 export function parsePush(bytes: Buffer): PushCommands | undefined {
   const lines: string[] = [];
   for (let at = 0; ;) {
-    const header = bytes.toString('latin1', at, at + 4);
-    if (header.length < 4) return undefined;
-    if (header === FLUSH) return commandsOf(lines);
-    const length = /^[0-9a-f]{4}$/i.test(header) ? parseInt(header, 16) : 0;
-    if (length <= 4) throw new Error('a packet has no valid length');
+    if (at + 4 > bytes.length) return undefined;
+    const length = packetLength(bytes, at);
+    if (length === 0) return commandsOf(lines);
+    if (!(length > 4)) throw new Error('a packet has no valid length');
     if (at + length > bytes.length) return undefined;
     lines.push(bytes.toString('utf8', at + 4, at + length));
     at += length;
@@ -62,17 +68,30 @@ function signedCommands(packets: string[]): string[] {
   return certificate.slice(start + 2, end).split('\n');
 }
 
-function packet(content: Buffer | string): Buffer {
+export function packet(content: Buffer | string): Buffer {
   const bytes = Buffer.from(content);
   return Buffer.concat([Buffer.from((bytes.length + 4).toString(16).padStart(4, '0')), bytes]);
 }
 
-/** The reply of a server that takes none of the push, which is the only form in which git shows a reason. */
-export function rejectPush({ updates, capabilities }: PushCommands, reason: string, explanation: string): Buffer {
-  const report = ['unpack ok\n', ...updates.map(({ ref }) => `ng ${ref} ${reason}\n`)].map(packet);
+/** As many packets of a side band as the content needs. */
+export function inBand(band: number, content: Buffer): Buffer[] {
+  return Array.from({ length: Math.ceil(content.length / MAX_BAND_BYTES) }, (_, index) =>
+    packet(Buffer.concat([Buffer.of(band), content.subarray(index * MAX_BAND_BYTES, (index + 1) * MAX_BAND_BYTES)])),
+  );
+}
+
+/**
+ * The reply of a server that takes none of the push, which is the only form in which git shows a reason.
+ * With no `reason` it reports on no ref, and git says that their state is not known.
+ */
+export function rejectPush(
+  { updates, capabilities }: PushCommands,
+  reason: string | undefined,
+  explanation: string,
+): Buffer {
+  const lines = ['unpack ok\n', ...(reason ? updates : []).map(({ ref }) => `ng ${ref} ${reason}\n`)];
   const flush = Buffer.from(FLUSH);
-  if (!capabilities.includes('side-band-64k')) return Buffer.concat([...report, flush]);
-  const inBand = (band: number, content: Buffer): Buffer => packet(Buffer.concat([Buffer.of(band), content]));
-  const message = inBand(2, Buffer.from(explanation).subarray(0, MAX_LINE_TEXT));
-  return Buffer.concat([message, ...[...report, flush].map((line) => inBand(1, line)), flush]);
+  const report = Buffer.concat([...lines.map(packet), flush]);
+  if (!capabilities.includes('side-band-64k')) return report;
+  return Buffer.concat([...inBand(BANDS.progress, Buffer.from(explanation)), ...inBand(BANDS.data, report), flush]);
 }

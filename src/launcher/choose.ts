@@ -46,15 +46,23 @@ export function chooseLauncher(evidence: Evidence): Launcher {
   return { ...launcher, key: DETACHED_KEY, name: 'A detached AI command', kind: null, role: 'detached', why };
 }
 
+function isTransparent({ program }: Ancestor): boolean {
+  return program.role === 'shell' || program.role === 'wrapper';
+}
+
 function harnessKind(evidence: Evidence, key: string): LauncherKind | null {
   return evidence.kindOf(key) && 'ai-harness';
 }
 
 /** The outermost, because a harness can start a program that looks like any other. */
 function harnessAncestor(evidence: Evidence): Launcher | undefined {
-  const process = evidence.chain.findLast(
-    ({ program }) => program.harness ?? evidence.kindOf(program.key) === 'ai-harness',
-  );
+  const { chain, kindOf } = evidence;
+  // An editor also hosts the person, and a shell's key names a launcher only where nothing is above it.
+  const isEnrolled = (process: Ancestor): boolean =>
+    kindOf(process.program.key) === 'ai-harness' &&
+    process.program.role !== 'editor' &&
+    (!isTransparent(process) || process === chain.at(-1));
+  const process = chain.findLast((each) => each.program.harness ?? isEnrolled(each));
   if (!process) return undefined;
   const { harness, ...program } = process.program;
   const key = harness ? `harness:${harness.id}` : program.key;
@@ -85,33 +93,39 @@ function harnessByMarker(evidence: Evidence): Launcher | undefined {
 
 function nearestProgram({ chain, kindOf }: Evidence, from: number): Launcher {
   const isOwnShell = (process: Ancestor): boolean => process.program.interactive && kindOf(shellKey(process)) !== null;
-  const found = chain.findIndex(
-    (process, index) => index >= from && (!/^(shell|wrapper)$/.test(process.program.role) || isOwnShell(process)),
-  );
+  const found = chain.findIndex((process, index) => index >= from && (!isTransparent(process) || isOwnShell(process)));
   const at = found < 0 ? chain.length - 1 : found;
   const process = chain[at] as Ancestor;
-  const { key, name, why } = isOwnShell(process)
-    ? { key: shellKey(process), name: `this ${process.program.name}`, why: 'this shell was confirmed with `cw me`' }
-    : describe(process, chain[at - 1], chain[at + 1]);
-  const kind = kindOf(key);
-  const role = process.program.role;
-  return { key, name, why, process, role, markable: false, kind: key === SSH_COMMAND_KEY ? kind && 'app' : kind };
+  const { key: programKey, name, role } = process.program;
+  const usual = { key: programKey, name, role, why: 'it is the nearest ancestor that is not a shell or a wrapper' };
+  const special = isOwnShell(process)
+    ? { key: shellKey(process), name: `this ${name}`, why: 'this shell was confirmed with `cw me`' }
+    : byUse(process, chain[at - 1], chain[at + 1]);
+  const described = { ...usual, ...special };
+  const kind = kindOf(described.key);
+  return { ...described, process, markable: false, kind: described.key === SSH_COMMAND_KEY ? kind && 'app' : kind };
 }
 
-function describe({ program }: Ancestor, child?: Ancestor, parent?: Ancestor) {
+/** Some programs start both a person's shell and other things, and have a key for each. */
+function byUse(process: Ancestor, child?: Ancestor, parent?: Ancestor): Partial<Launcher> {
+  const { key, name, role, interactive } = process.program;
   const hostsPerson = Boolean(child?.hasTerminal && child.program.interactive);
-  // Any process can hide its program and call itself sshd, but none can give itself a privileged parent.
-  if (program.role === 'ssh' && (!program.key.startsWith('hidden:') || parent?.program.privileged)) {
-    return hostsPerson
-      ? { key: SSH_LOGIN_KEY, name: 'an ssh login', why: 'it runs in an interactive ssh login' }
+  if (role === 'ssh') {
+    // Any process can hide its program and call itself sshd, but none can give itself a privileged parent.
+    const isGenuine = !key.startsWith('hidden:') || parent?.program.privileged;
+    return hostsPerson && child?.program.isLogin
+      ? { key: isGenuine ? SSH_LOGIN_KEY : key, name: 'an ssh login', why: 'it runs in an interactive ssh login' }
       : { key: SSH_COMMAND_KEY, name: 'an ssh command', why: 'ssh ran it as a command, which is never a terminal' };
   }
-  if (program.role === 'editor' && hostsPerson) {
-    return {
-      key: `${program.key}+terminal`,
-      name: `${program.name} terminal`,
-      why: "it runs in the editor's terminal",
-    };
+  if (hostsPerson && role === 'editor') {
+    return { key: `${key}+terminal`, name: `${name} terminal`, why: "it runs in the editor's terminal" };
   }
-  return { key: program.key, name: program.name, why: 'it is the nearest ancestor that is not a shell or a wrapper' };
+  if (hostsPerson && name === 'init' && process.pid !== 1) {
+    return { key: `${key}+terminal`, name: 'a WSL console', role: 'other', why: 'it runs in a console of WSL' };
+  }
+  if (process.pid === 1 && interactive && child && child.session !== process.session) {
+    const why = "it left its session, and the container's first shell adopted it";
+    return { key: `${key}+orphan`, name: 'a detached command', role: 'service', why };
+  }
+  return {};
 }

@@ -1,6 +1,7 @@
-import { basename, isAbsolute, join } from 'node:path';
+import { basename } from 'node:path';
 import type { ProcessImage } from '../platform/types';
 import { type Harness, harnessAt, harnessMarkedIn } from './harnesses';
+import { type Identity, identityOf, type RealPath, REMOTE_EDITOR } from './identity';
 
 export type Role = 'shell' | 'wrapper' | 'package-manager' | 'multiplexer' | 'editor' | 'ssh' | 'service' | 'other';
 
@@ -13,22 +14,26 @@ export interface Program {
   harness?: Harness;
   /** For a shell: the harness whose marker it started with. */
   startedBy?: Harness;
-  /** For a shell: it reads a person's commands, and was given none of its own. */
+  /** For a shell: it reads a person's commands, and was given no command or script of its own. */
   interactive: boolean;
-  /** For a package manager: it runs a program that the person named, as `npx` does, not a package's script. */
-  runsNamedProgram: boolean;
+  /** For a shell: it was started as `login` and sshd start one. */
+  isLogin: boolean;
+  /** For a package manager: it runs a program that the person named, as `npx` does, or packages' own scripts. */
+  task?: 'exec' | 'install';
+  /** Orphans may become its children, so it need not have started the ones that it has. */
+  adoptsOrphans: boolean;
   privileged: boolean;
 }
 
 const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
-  shell: /^(sh|bash|dash|ash|zsh|fish|ksh|mksh|t?csh|nu|elvish|xonsh|pwsh|busybox)$/,
+  shell: /^(sh|bash|dash|ash|zsh|fish|ksh(93)?|mksh|t?csh|nu|elvish|xonsh|pwsh|busybox)$/,
   wrapper: new RegExp(
     '^(env|xargs|timeout|time|nice|ionice|nohup|setsid|stdbuf|flock|watch|find|parallel|script|sudo|doas|su|runuser|' +
       'ssh-agent|dbus-run-session|direnv|cw-runner|g?make|just|git|git-.+|scalar|gh|lazygit|gitui|tig|fzf|starship|' +
       'less|vi|vim(\\..+)?|nvim)$',
   ),
   'package-manager':
-    /^(npm|npx|pnpm|pnpx|yarn|bunx?|corepack|pip\d?|pipx|uvx?|poetry|cargo|go|brew|gem|bundle|composer)$/,
+    /^(npm|npx|pnpm|pnpx|yarn|bunx?|corepack|pip[\d.]*|pipx|uvx?|poetry|cargo|go|brew|gem|bundle|composer)$/,
   multiplexer: /^tmux$/,
   editor:
     /^(code|code-insiders|code-oss|code-server|codium|cursor|windsurf|zed|zed-editor|idea|pycharm|webstorm|goland)$/,
@@ -36,74 +41,51 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
   service: /^(systemd|init|launchd|crond?|atd)$/,
 };
 
-const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|ruby[\d.]*|perl[\d.]*|php[\d.]*)$/;
-const INLINE_CODE_FLAG = /^(-[cep]|--eval|--print)$/;
-const FLAG_WITH_VALUE = /^(-[rWXI]|--require|--import|--loader|--experimental-loader|--conditions)$/;
-const REMOTE_EDITOR = /^(.*\/\.(vscode|cursor|windsurf)-server)(-insiders)?\//;
+/** The shells and wrappers that are scripts. Someone's own `watch.js` or `script.js` is a launcher like any other. */
+const TRANSPARENT_SCRIPT = /^(xonsh|parallel|git-[^.]+)$/;
+const SMALL_INIT = /^(tini|tini-static|dumb-init|docker-init|catatonit)$/;
+const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command))$/;
 
-/** `realPath` follows links, so that `bin/gemini` is known by its package. */
-export function programOf(processName: string, image: ProcessImage, realPath: (path: string) => string): Program {
-  const { key, path } = identity(processName, image, realPath);
-  const name = basename(path)
+export function programOf(processName: string, image: ProcessImage, realPath: RealPath): Program {
+  const identity = identityOf(processName, image, realPath);
+  const name = basename(identity.path)
     .replace(/\.(exe|[cm]?js)$/, '')
-    .replace(/-(cli|[\d.]+)$/, '');
-  const role = REMOTE_EDITOR.test(path) ? 'editor' : roleOf(name);
+    .replace(/-(cli|\d+(\.\d+)+)$/, '');
+  const role = roleOf(name, identity);
   const isShell = role === 'shell';
   return {
-    key,
+    key: identity.key,
     name,
     role,
     // A script gives its name to the process, whatever runs it.
-    harness: harnessAt(path, name) ?? harnessAt('', processName),
+    harness: harnessAt(identity.path, name) ?? harnessAt('', processName),
     startedBy: isShell ? harnessMarkedIn(image.env) : undefined,
-    interactive: isShell && !image.argv.slice(1).some((arg) => /^(-[a-z]*c[a-z]*|--command)$/.test(arg)),
-    runsNamedProgram: /^(npx|pnpx|bunx)$/.test(name) || /^\S+ (\S+ )?(exec|dlx)\b/.test(image.argv.join(' ')),
+    interactive: isShell && !hasOwnCommands(image.argv.slice(identity.isScript ? 2 : 1)),
+    isLogin: isShell && Boolean(image.argv[0]?.startsWith('-')),
+    task: role === 'package-manager' ? taskOf(name, image.argv) : undefined,
+    adoptsOrphans: role === 'service' || SMALL_INIT.test(name),
     privileged: image.privileged,
   };
 }
 
-function roleOf(name: string): Role {
-  return (Object.keys(ROLES) as (keyof typeof ROLES)[]).find((role) => ROLES[role].test(name)) ?? 'other';
+function roleOf(name: string, { path, isScript }: Identity): Role {
+  if (!isScript && REMOTE_EDITOR.test(path)) return 'editor';
+  const role = (Object.keys(ROLES) as (keyof typeof ROLES)[]).find((each) => ROLES[each].test(name)) ?? 'other';
+  return !isScript || role === 'package-manager' || TRANSPARENT_SCRIPT.test(basename(path)) ? role : 'other';
 }
 
-function identity(processName: string, image: ProcessImage, realPath: (path: string) => string) {
-  const { executable, argv } = image;
-  if (!executable) {
-    const name = processName.replace(/:.*/, '');
-    return { key: `${image.privileged ? 'system' : 'hidden'}:${name}`, path: name };
-  }
-  const editorServer = REMOTE_EDITOR.exec(executable)?.[1];
-  if (editorServer) return { key: `exe:${editorServer}`, path: executable };
-  if (INTERPRETER.test(basename(executable))) {
-    // npm and others write a title over their arguments.
-    const title = argv.length === 1 ? basename(argv[0]?.split(' ')[0] ?? '') : '';
-    if (title && !INTERPRETER.test(title)) return { key: `title:${title}`, path: title };
-    const script = scriptOf(argv);
-    if (script?.module) return { key: `module:${script.word}`, path: script.word };
-    if (script) {
-      const path = realPath(isAbsolute(script.word) ? script.word : join(image.cwd ?? '/', script.word));
-      const inPackage = /^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/.exec(path)?.[0];
-      return { key: inPackage ? `package:${unversioned(inPackage)}` : `script:${unversioned(path)}`, path };
-    }
-  }
-  return { key: `exe:${unversioned(executable)}`, path: executable };
+function hasOwnCommands(args: string[]): boolean {
+  return args.some(
+    (arg, index) =>
+      !SHELL_FLAG_WITH_VALUE.test(args[index - 1] ?? '') && /^([^-+]|-[a-z]*c[a-z]*$|--command)/.test(arg),
+  );
 }
 
-function scriptOf(argv: string[]): { word: string; module: boolean } | undefined {
-  for (let index = 1; index < argv.length; index++) {
-    const word = argv[index] ?? '';
-    if (INLINE_CODE_FLAG.test(word)) return undefined;
-    if (FLAG_WITH_VALUE.test(word)) index++;
-    else if (!word.startsWith('-') && word !== 'run') return { word, module: argv[index - 1] === '-m' };
-  }
-  return undefined;
-}
-
-/** Takes out what an upgrade changes: version numbers, Nix hashes, snap revisions and AppImage mounts. */
-function unversioned(path: string): string {
-  return path
-    .replace(/^\/nix\/store\/\w{32}-/, '/nix/store/')
-    .replace(/^(\/snap\/[^/]+)\/\w+/, '$1/x')
-    .replace(/\/(\.mount_\w{1,6})\w{6}\//, '/$1/')
-    .replace(/\d+(\.\d+)+(_\d+)?/g, 'x');
+function taskOf(name: string, argv: string[]): Program['task'] {
+  if (/^(npx|pnpx|bunx)$/.test(name)) return 'exec';
+  const words = argv.flatMap((arg) => arg.split(' ')).filter((word) => !word.startsWith('-'));
+  // The verb follows the program, or the interpreter and its script.
+  const verb = words.slice(1, 3).find((word) => !word.includes('/') && word !== name) ?? 'install';
+  if (/^(exec|x|dlx)$/.test(verb)) return 'exec';
+  return /^(i|install|ci|add|update|up|upgrade|rebuild|sync)$/.test(verb) ? 'install' : undefined;
 }

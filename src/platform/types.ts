@@ -10,6 +10,7 @@ export interface ProcessId {
 /** What is cheap to read, and is read on every call. */
 export interface ProcessStatus extends ProcessId {
   parent: number;
+  session: number;
   name: string;
   /** Starts with the pid. Changes when the process runs another program, so that its `ProcessImage` can be remembered. */
   imageId: string;

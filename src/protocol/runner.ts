@@ -16,6 +16,8 @@ export interface Plan {
   env?: Record<string, string | null>;
   /** Stay as the tool's parent, send a `ToolExit` when it ends, and wait for an `Ending`. */
   supervise?: boolean;
+  /** May hold tokens. The agent removes it when a supervised tool ends; if the agent is gone, the runner does. */
+  privateFolder?: string;
 }
 
 export interface ToolExit {

@@ -1,7 +1,7 @@
 //! The runner's side of the agent's protocol, which `src/protocol/` defines.
 
 use crate::home::Home;
-use crate::os;
+use crate::{REFUSED, os};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -24,8 +24,29 @@ pub enum Unreachable {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Refusal {
-    pub text: String,
-    pub exit_status: i32,
+    text: String,
+    exit_status: i32,
+}
+
+impl Refusal {
+    /// For the few refusals that the runner words itself.
+    pub fn new(code: &str, cause: &str, fix: &str, exit_status: i32) -> Refusal {
+        Refusal { text: format!("CmdWarden: {code}: {cause}\n{fix}\n"), exit_status }
+    }
+
+    pub fn broken(cause: &str) -> Refusal {
+        Refusal::new(
+            "CW_NO_AGENT",
+            cause,
+            "Ask the person to install CmdWarden again and run its `cw harden`.",
+            REFUSED,
+        )
+    }
+
+    pub fn report(&self) -> i32 {
+        say(&self.text);
+        self.exit_status
+    }
 }
 
 #[derive(Deserialize)]
@@ -73,6 +94,8 @@ impl Connection {
     pub fn send(&mut self, frame: &Value) -> io::Result<()> {
         let mut line = serde_json::to_vec(frame)?;
         line.push(b'\n');
+        // A stopped agent takes no more than the socket's buffer holds.
+        self.0.get_ref().set_write_timeout(Some(START_PATIENCE))?;
         self.0.get_mut().write_all(&line)
     }
 
@@ -112,7 +135,7 @@ impl Connection {
 }
 
 /// Writes to standard error, which the caller may have closed.
-pub fn say(text: &str) {
+fn say(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 

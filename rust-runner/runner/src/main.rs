@@ -21,6 +21,7 @@ const REFUSED: i32 = 77;
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {
+    os::reserve_closed_streams();
     let mut args = std::env::args_os();
     let name = PathBuf::from(args.next().unwrap_or_default());
     let name = name.file_name().unwrap_or_default().to_string_lossy();
@@ -45,8 +46,6 @@ extern "C" fn main() -> i32 {
     }
 }
 
-/// The one refusal that the runner words itself, for when not even Node can be started.
 fn broken(cause: &str) -> i32 {
-    eprintln!("CmdWarden: CW_NO_AGENT: {cause}\nAsk the person to install CmdWarden again and run its `cw harden`.");
-    REFUSED
+    agent::Refusal::broken(cause).report()
 }

@@ -1,22 +1,26 @@
 //! A tool's shim, and git's credential helper.
 
-use crate::agent::{Connection, Frame, Refusal, Unreachable, say};
+use crate::agent::{Connection, Frame, Refusal, Unreachable};
 use crate::home::Home;
 use crate::launch::Launch;
-use crate::{REFUSED, broken, os};
+use crate::{REFUSED, os};
 use serde::Deserialize;
 use serde_json::json;
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
-/// A plain local command goes ahead without an agent that is silent for this long. Others wait ten times as long.
+/// A local command goes ahead without an agent that is silent for this long. Others wait ten times as long.
 const PATIENCE: Duration = Duration::from_secs(2);
 const LONG_PATIENCE: Duration = Duration::from_secs(20);
 const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
+/// Counts the shims above a process. Only a "real" tool that starts its shim again gets as deep as the limit.
+const DEPTH_VARIABLE: &str = "CW_SHIM_DEPTH";
+const MAX_DEPTH: u32 = 16;
 
 /// `Plan` in `src/protocol/runner.ts`.
 #[derive(Deserialize, Default)]
@@ -27,6 +31,7 @@ struct Plan {
     clear_env: bool,
     env: BTreeMap<String, Option<String>>,
     supervise: bool,
+    private_folder: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -41,26 +46,31 @@ struct HelperAnswer {
 }
 
 pub fn run(home: &Home, tool: &str, args: Vec<OsString>) -> i32 {
-    let words: Vec<_> = args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let asked = connect(home).and_then(|mut agent| {
-        let mut silences = 0;
-        let wait_on = || {
-            silences += 1;
-            PATIENCE * silences < LONG_PATIENCE && plain_local(home, tool, &words).is_none()
-        };
-        let sent = agent.request("run", json!({ "tool": tool, "args": words }));
-        let answer = sent.and_then(|()| agent.answer::<Plan>(home, PATIENCE, wait_on));
-        answer.map(|answer| (answer, agent)).map_err(|_| Unreachable::Down)
-    });
-    match asked {
-        Ok((Ok(plan), agent)) if plan.supervise => supervise(home, agent, &launch(plan, args)),
-        Ok((Ok(plan), _)) => exec(&launch(plan, args)),
-        Ok((Err(refusal), _)) => refuse(&refusal),
-        Err(cause) => match plain_local(home, tool, &words).map_or_else(|| without_agent(home, cause, tool, &args), Ok)
-        {
-            Ok(path) => exec(&Launch::new(path, args)),
-            Err(status) => status,
-        },
+    if depth() >= MAX_DEPTH {
+        return no_tool(&format!("the pinned {tool} only starts CmdWarden's shim again"));
+    }
+    let offline = |cause| plain_local(home, tool, &args).map_or_else(|| without_agent(home, cause, tool, &args), Ok);
+    let when_down = LazyCell::new(|| offline(Unreachable::Down));
+    let go_alone = |verdict: &Result<PathBuf, Refusal>| match verdict {
+        Ok(path) => exec(&launch(&Plan { path: path.clone(), ..Plan::default() }, &args)),
+        Err(refusal) => refusal.report(),
+    };
+    let mut agent = match connect(home) {
+        Ok(agent) => agent,
+        Err(cause) => return go_alone(&offline(cause)),
+    };
+    let mut silences = 0;
+    let wait_on = || {
+        silences += 1;
+        PATIENCE * silences < LONG_PATIENCE && when_down.is_err()
+    };
+    let words: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    let sent = agent.request("run", json!({ "tool": tool, "args": words }));
+    match sent.and_then(|()| agent.answer::<Plan>(home, PATIENCE, wait_on)) {
+        Ok(Ok(plan)) if plan.supervise => supervise(home, agent, &launch(&plan, &args), plan.private_folder),
+        Ok(Ok(plan)) => exec(&launch(&plan, &args)),
+        Ok(Err(refusal)) => refusal.report(),
+        Err(_) => go_alone(&when_down),
     }
 }
 
@@ -75,8 +85,11 @@ pub fn credential_helper(home: &Home, args: &[OsString]) -> i32 {
     // `quit` keeps git from asking for a password as though there were no login.
     let (output, status) = match asked {
         Ok(Ok(answer)) => (answer.output, 0),
-        Ok(Err(refusal)) => ("quit=1\n".into(), refuse(&refusal)),
-        Err(cause) => ("quit=1\n".into(), without_agent(home, cause, "git-credential", args).err().unwrap_or(REFUSED)),
+        Ok(Err(refusal)) => ("quit=1\n".into(), refusal.report()),
+        Err(cause) => {
+            let refusal = without_agent(home, cause, "git-credential", args).err();
+            ("quit=1\n".into(), refusal.map_or(REFUSED, |refusal| refusal.report()))
+        }
     };
     let _ = std::io::stdout().write_all(output.as_bytes());
     status
@@ -86,18 +99,23 @@ fn connect(home: &Home) -> Result<Connection, Unreachable> {
     Connection::open(home, || Some(home.launch_file()?.node))
 }
 
-fn launch(plan: Plan, mut args: Vec<OsString>) -> Launch {
-    args.extend(plan.extra_args.into_iter().map(OsString::from));
-    let mut launch = Launch::new(plan.path, args);
+fn depth() -> u32 {
+    std::env::var(DEPTH_VARIABLE).ok().and_then(|depth| depth.parse().ok()).unwrap_or(0)
+}
+
+fn launch(plan: &Plan, args: &[OsString]) -> Launch {
+    let args = args.iter().cloned().chain(plan.extra_args.iter().map(OsString::from));
+    let mut launch = Launch::new(plan.path.clone(), args.collect());
     if plan.clear_env {
         launch.env.clear();
     }
-    for (name, value) in plan.env {
+    for (name, value) in &plan.env {
         match value {
-            Some(value) => launch.set(&name, value),
-            None => launch.unset(&name),
+            Some(value) => launch.set(name, value),
+            None => launch.unset(name),
         }
     }
+    launch.set(DEPTH_VARIABLE, (depth() + 1).to_string());
     launch
 }
 
@@ -106,39 +124,42 @@ fn exec(launch: &Launch) -> i32 {
 }
 
 /// Stays as the tool's parent, for a run whose end the agent must act on before the caller goes on.
-fn supervise(home: &Home, mut agent: Connection, launch: &Launch) -> i32 {
+fn supervise(home: &Home, mut agent: Connection, launch: &Launch, private_folder: Option<PathBuf>) -> i32 {
     let status = match os::run_forwarding_signals(launch, exec) {
         Ok(status) => status,
         Err(error) => return cannot_start(launch, &error),
     };
     let sent = agent.send(&json!({ "succeeded": status.success() }));
-    match sent.and_then(|()| agent.answer::<Ending>(home, LONG_PATIENCE, || false)) {
-        Ok(Err(refusal)) => refuse(&refusal),
-        Ok(Ok(Ending { exit_status: Some(refused) })) if status.code().is_some() => refused,
+    match (sent.and_then(|()| agent.answer::<Ending>(home, LONG_PATIENCE, || false)), private_folder) {
+        (Ok(Err(refusal)), _) => refusal.report(),
+        (Ok(Ok(Ending { exit_status: Some(refused) })), _) if status.code().is_some() => refused,
+        (Err(_), Some(folder)) => {
+            let _ = std::fs::remove_dir_all(folder);
+            let cause = "the agent ended before this command did, so no change to a login was kept";
+            Refusal::new("CW_NO_AGENT", cause, "Run the same command again.", REFUSED).report()
+        }
         _ => os::exit_like(status),
     }
 }
 
 fn cannot_start(launch: &Launch, error: &std::io::Error) -> i32 {
-    let path = &launch.program;
-    say(&format!("CmdWarden: CW_NO_TOOL: {path:?} does not start: {error}\nInstall it and run `cw harden` again.\n"));
-    127
+    no_tool(&format!("{:?} does not start: {error}", launch.program))
 }
 
-fn refuse(refusal: &Refusal) -> i32 {
-    say(&refusal.text);
-    refusal.exit_status
+fn no_tool(cause: &str) -> i32 {
+    Refusal::new("CW_NO_TOOL", cause, "Install the tool and run `cw harden` again.", 127).report()
 }
 
 /// The real tool, if the first argument is on the list of verbs that are always `local`.
-fn plain_local(home: &Home, tool: &str, words: &[String]) -> Option<PathBuf> {
+fn plain_local(home: &Home, tool: &str, args: &[OsString]) -> Option<PathBuf> {
     let known = home.launch_file()?.tools.remove(tool)?;
-    known.local_verbs.contains(words.first()?).then_some(known.path)
+    let first = args.first()?;
+    known.local_verbs.iter().any(|verb| first == verb.as_str()).then_some(known.path)
 }
 
 /// Asks the classifier through Node, which names the real tool for a `local` command and words every refusal.
-fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString]) -> Result<PathBuf, i32> {
-    let file = home.launch_file().ok_or_else(|| broken("launch.json is missing or damaged"))?;
+fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString]) -> Result<PathBuf, Refusal> {
+    let file = home.launch_file().ok_or_else(|| Refusal::broken("launch.json is missing or damaged"))?;
     let cause = match cause {
         Unreachable::Sandboxed => "sandboxed",
         Unreachable::Down => "down",
@@ -146,11 +167,16 @@ fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString])
     let lead = [home.build.join("offline.mjs").into(), home.root.clone().into(), cause.into(), tool.into()];
     let mut node = Launch::new(file.node, lead.into_iter().chain(args.iter().cloned()).collect());
     node.unset("NODE_OPTIONS");
-    let output = node.command().stdin(Stdio::null()).output();
-    let output = output.map_err(|error| broken(&format!("Node does not start ({error})")))?;
-    match serde_json::from_slice::<Frame<Plan>>(&output.stdout) {
-        Ok(Frame { result: Some(plan), .. }) => Ok(plan.path),
-        Ok(Frame { error: Some(refusal), .. }) => Err(refuse(&refusal)),
-        _ => Err(broken("the agent's files are damaged")),
+    let no_node = |error| Refusal::broken(&format!("Node does not start ({error})"));
+    let mut node =
+        node.command().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(no_node)?;
+    let frame =
+        node.stdout.take().and_then(|output| serde_json::from_reader::<_, Frame<Plan>>(BufReader::new(output)).ok());
+    // The wait fails if the caller ignores SIGCHLD, which does no harm.
+    let _ = node.wait();
+    match frame {
+        Some(Frame { result: Some(plan), .. }) => Ok(plan.path),
+        Some(Frame { error: Some(refusal), .. }) => Err(refusal),
+        _ => Err(Refusal::broken("the agent's files are damaged")),
     }
 }

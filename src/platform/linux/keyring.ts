@@ -32,6 +32,9 @@ function call(env: Environment, request: string[]): Promise<unknown> {
     const fail = (cause: string): void => reject(new CwError('CW_KEYRING', `the system keyring ${cause}`));
     const bus = sessionBus(env);
     if (!bus) return fail('is out of reach: there is no session bus');
+    // Other kinds of address make libdbus start a program or open a connection of the caller's choice.
+    if (!bus.split(';').every((address) => address.startsWith('unix:')))
+      return fail('is out of reach: the session bus is not a local socket');
     const options = { env: { DBUS_SESSION_BUS_ADDRESS: bus }, timeout: PATIENCE_MS };
     const child = execFile(process.execPath, ['-e', ONE_CALL, buildFile('keyring.node')], options, (error, out, err) =>
       error ? fail(`is locked or out of reach (${err.trim() || 'no answer'})`) : resolve(JSON.parse(out)),

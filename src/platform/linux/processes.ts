@@ -4,7 +4,7 @@ import { attempt } from '../../diagnostics/error';
 import type { ProcessImage, ProcessStatus } from '../types';
 
 // Positions in /proc/PID/stat after the name; see proc_pid_stat(5).
-const STAT = { state: 0, parent: 1, group: 2, terminal: 4, foreground: 5, start: 19, stack: 25, argv: 45 };
+const STAT = { state: 0, parent: 1, group: 2, session: 3, terminal: 4, foreground: 5, start: 19, stack: 25, argv: 45 };
 
 function read(pid: number, file: string): string {
   return attempt(() => readFileSync(`/proc/${pid}/${file}`, 'utf8')) ?? '';
@@ -28,6 +28,7 @@ export function status(pid: number): ProcessStatus | undefined {
     pid,
     start: Number(fields[STAT.start]),
     parent: Number(fields[STAT.parent]),
+    session: Number(fields[STAT.session]),
     name,
     imageId: `${pid} ${fields[STAT.start]} ${fields[STAT.stack]} ${fields[STAT.argv]} ${name}`,
     hasTerminal: fields[STAT.terminal] !== '0',

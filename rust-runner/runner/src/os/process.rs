@@ -5,6 +5,7 @@ use std::ffi::CString;
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::mem::zeroed;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -14,6 +15,16 @@ const FORWARDED: [i32; 6] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SI
 
 pub fn terminal() -> io::Result<File> {
     OpenOptions::new().read(true).write(true).open("/dev/tty")
+}
+
+/// Keeps the numbers of closed standard streams from the runner's own files. They close again when the tool starts.
+pub fn reserve_closed_streams() {
+    while let Ok(file) = File::open("/dev/null") {
+        if file.as_raw_fd() > libc::STDERR_FILENO {
+            return;
+        }
+        std::mem::forget(file);
+    }
 }
 
 /// Becomes the program. Returns only if that fails.
@@ -40,10 +51,14 @@ pub fn run_forwarding_signals(launch: &Launch, start: fn(&Launch) -> i32) -> io:
         }
         libc::sigprocmask(libc::SIG_BLOCK, &awaited, &mut callers_mask);
         let callers_sigchld = libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        let supervisor = libc::getpid();
         let child = match libc::fork() {
             -1 => return Err(io::Error::last_os_error()),
             0 => {
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                if libc::getppid() != supervisor {
+                    libc::_exit(1);
+                }
                 libc::signal(libc::SIGCHLD, callers_sigchld);
                 libc::sigprocmask(libc::SIG_SETMASK, &callers_mask, null_mut());
                 libc::_exit(start(launch))

@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { afterEach, beforeAll, expect, test } from '@jest/globals';
+import { PASSPHRASE, type World, worlds } from '../../rig';
+import { agentPid, expectRefusal, hardened } from './support';
+
+const startWorld = worlds('all');
+let world: World;
+let launchFile: string;
+
+beforeAll(async () => {
+  world = await hardened(await startWorld());
+  launchFile = world.read(world.paths.launch);
+});
+
+afterEach(async () => {
+  world.write(world.paths.launch, launchFile);
+  await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
+});
+
+/** A verb on the runner's own list, and two commands that take the classifier. */
+const LOCAL = 'git log -1 --format=%s && git -C . branch --show-current && gh config get git_protocol';
+const WORKED = { status: 0, stdout: 'Add a feature\nfeature\nhttps\n', stderr: '' };
+
+test('with the vault locked', async () => {
+  await world.terminal.ok('cw lock');
+  expect(await world.terminal.sh(LOCAL)).toMatchObject(WORKED);
+  for (const line of ['gh pr list', 'git push', 'git fetch']) expectRefusal(await world.terminal.sh(line), 'CW_LOCKED');
+});
+
+test('with the agent stopped by a signal', async () => {
+  const pid = await agentPid(world);
+  await world.system.ok(`kill -STOP ${pid}`);
+  const large = `git log -1 --format=%s -- . ${'$(head -c 100000 /dev/zero | tr "\\0" x) '.repeat(6)}`;
+  const outcomes = await Promise.all([LOCAL, large].map((line) => world.terminal.sh(line)));
+  await world.system.ok(`kill -CONT ${pid}`);
+  expect(outcomes).toMatchObject([WORKED, { status: 0, stdout: 'Add a feature\n' }]);
+});
+
+test('with an agent that cannot start', async () => {
+  await world.terminal.ok('cw agent stop');
+  const file = join(world.paths.runtime, 'current/agent.mjs');
+  const code = world.read(file);
+  world.write(file, 'throw new Error("damaged");');
+  const local = await world.terminal.sh(['env', '--ignore-signal=CHLD', 'git', '-C', '.', 'branch', '--show-current']);
+  const outcomes = [await world.terminal.sh(LOCAL), await world.terminal.sh('gh pr list')];
+  world.write(file, code);
+  expect([local, outcomes[0]]).toMatchObject([{ stdout: 'feature\n' }, WORKED]);
+  expectRefusal(outcomes[1], 'CW_NO_AGENT');
+});
+
+test('with Node gone', async () => {
+  await world.terminal.ok('cw agent stop');
+  world.write(world.paths.launch, JSON.stringify({ ...JSON.parse(launchFile), node: world.path('no-node') }));
+  expect(await world.terminal.ok('git status --short && git log -1 --format=%s')).toBe('Add a feature');
+  expectRefusal(await world.terminal.sh('git push'), 'CW_NO_AGENT');
+});
+
+test.each([
+  ['hides the socket', () => ['--unshare-pid', '--proc', '/proc', '--tmpfs', world.paths.run], false],
+  ['has a read-only HOME', () => ['--ro-bind', world.home, world.home], true],
+])('in a sandbox that %s', async (_, options, stopsAgent) => {
+  if (stopsAgent) await world.terminal.ok('cw agent stop');
+  const inside = (line: string) => world.terminal.sh(['bwrap', '--dev-bind', '/', '/', ...options(), 'sh', '-c', line]);
+  expect(await inside(LOCAL)).toMatchObject(WORKED);
+  for (const line of ['gh pr list', 'git push']) expectRefusal(await inside(line), 'CW_SANDBOXED');
+  expect((await inside(`${world.real.git} fetch`)).stderr).toContain('CW_SANDBOXED');
+  if (stopsAgent) expect((await world.terminal.sh('cw agent status --json')).stdout).toMatch(/"running": ?false/);
+  else expect((await inside(`git push; ls -A ${world.paths.run}`)).stdout).toBe('');
+});
