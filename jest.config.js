@@ -16,6 +16,8 @@ export default {
       },
     ],
   },
+  // Tests spend most of their time waiting for other processes.
+  maxWorkers: 4,
   // Only a bound on a hang: no test measures time.
   testTimeout: 120_000,
 };

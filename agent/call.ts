@@ -1,9 +1,10 @@
 import type { Environment } from '../src/classify/types';
-import type { Api } from '../src/protocol/api';
+import type { Api, CoreApi } from '../src/protocol/api';
 import type { EventFrame } from '../src/protocol/frames';
 import type { RunnerApi } from '../src/protocol/runner';
 import type { Agent } from './agent';
 import type { Caller } from './identity/launchers';
+import type { Check } from './methods/checks';
 
 /** One request, from a process that the kernel named. */
 export interface Call {
@@ -19,10 +20,17 @@ export interface Call {
 }
 
 type Methods = Api & RunnerApi;
+export type CoreMethod = keyof (CoreApi & RunnerApi);
 
-export type Handlers<Names extends keyof Methods = keyof Methods> = {
+export type Handlers<Names extends keyof Methods> = {
   [Name in Names]: (
     call: Call,
     params: Methods[Name]['params'],
   ) => Methods[Name]['result'] | Promise<Methods[Name]['result']>;
 };
+
+/** What a module in `methods/topics.ts` exports. */
+export interface Topic<Names extends keyof Methods> {
+  methods: Handlers<Names>;
+  checks: Record<Names, Check>;
+}

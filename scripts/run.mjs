@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { constants } from 'node:os';
 import { root, run } from './setup/programs.mjs';
-import { build, fetchHarness, fetchTestTools } from './setup/steps.mjs';
+import { build, fetchHeavyTools, fetchTestTools } from './setup/steps.mjs';
 
 const JEST = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', 'node_modules/jest/bin/jest.js'];
 const [task, ...args] = process.argv.slice(2);
@@ -29,9 +29,9 @@ const TASKS = {
     setup();
     node(...JEST);
   },
-  'test:full'() {
+  async 'test:full'() {
     setup();
-    fetchHarness();
+    await fetchHeavyTools();
     node(...JEST, '--config=jest.config.full.js');
   },
   'test:only'() {
@@ -58,4 +58,4 @@ const TASKS = {
   },
 };
 
-TASKS[task]();
+await TASKS[task]();

@@ -40,7 +40,7 @@ export function cardOf(request: Request, question: Question, decision: Decision)
     why: inspection.why,
     target: question.target,
     cwd: call.cwd,
-    credential: login ? `${login.account} on ${login.host}` : null,
+    credential: question.target.secrets?.join(', ') ?? (login ? `${login.account} on ${login.host}` : null),
     reason,
     facts: doubt ? [doubt.message] : [],
     waiting: 0,

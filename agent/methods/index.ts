@@ -3,7 +3,7 @@ import { packFor } from '../../src/classify/packs';
 import { CwError } from '../../src/diagnostics/error';
 import type { RequestFrame } from '../../src/protocol/frames';
 import type { RunnerApi } from '../../src/protocol/runner';
-import type { Call, Handlers } from '../call';
+import type { Call, CoreMethod, Handlers } from '../call';
 import { credentialHelper } from '../runs/credential-helper';
 import { isInsideRun } from '../runs/environment';
 import { runCommand } from '../runs/run-command';
@@ -12,12 +12,13 @@ import { grantMethods } from './grant';
 import { meMethods } from './me';
 import { undoMethods } from './undo';
 import { hardenMethods } from './harden';
-import { hasValidParams } from './params';
+import { CORE_CHECKS } from './params';
 import { policyMethods } from './policy';
 import { reportMethods } from './reports';
+import { type LoadedTopic, TOPICS } from './topics';
 import { vaultMethods } from './vault';
 
-const METHODS: Handlers = {
+const CORE_METHODS: Handlers<CoreMethod> = {
   run: runCommand,
   credential: credentialHelper,
   ...vaultMethods,
@@ -30,12 +31,21 @@ const METHODS: Handlers = {
   ...reportMethods,
 };
 
+/** The handler for a request, once its parameters are known to be sound. */
+export async function handlerFor(method: string, params: unknown): Promise<(call: Call) => unknown> {
+  const [name = ''] = method.split('.');
+  const load = !Object.hasOwn(CORE_METHODS, method) && Object.hasOwn(TOPICS, name) ? TOPICS[name] : undefined;
+  const { methods, checks }: LoadedTopic = load ? (await load()).topic : { methods: CORE_METHODS, checks: CORE_CHECKS };
+  const handler = Object.hasOwn(methods, method) ? methods[method] : undefined;
+  if (!handler) throw new CwError('CW_PROTOCOL', 'the agent does not know this request');
+  if (!checks[method]?.(params)) throw new CwError('CW_PROTOCOL', `the agent cannot read this ${method} request`);
+  return (call) => handler(call, params as never);
+}
+
 export async function dispatch(context: Omit<Call, 'caller'>, pid: number, frame: RequestFrame): Promise<unknown> {
   const { agent, env } = context;
-  const method = frame.method as keyof Handlers;
-  if (!Object.hasOwn(METHODS, method)) throw new CwError('CW_PROTOCOL', 'the agent does not know this request');
-  if (!hasValidParams(method, frame.params))
-    throw new CwError('CW_PROTOCOL', `the agent cannot read this ${method} request`);
+  const { method } = frame;
+  const handle = await handlerFor(method, frame.params);
   // Who the caller is depends on the policy, which counts only once the vault is open.
   if (!agent.store.unlocked && method !== 'stop' && method !== 'lock') {
     await agent.openVault(env, method === 'run' && (await isLocal(frame.params as RunnerApi['run']['params'])));
@@ -43,7 +53,7 @@ export async function dispatch(context: Omit<Call, 'caller'>, pid: number, frame
   const caller = await agent.launchers.identifyThroughTmux(pid, env);
   if (caller.launcher.kind === 'terminal' && agent.store.unlocked && !isInsideRun(env))
     agent.desktop.learnFromTerminal(env);
-  return METHODS[method]({ ...context, caller }, frame.params as never);
+  return handle({ ...context, caller });
 }
 
 async function isLocal({ tool, args }: RunnerApi['run']['params']): Promise<boolean> {

@@ -1,41 +1,14 @@
-import { COMMAND_CLASSES } from '../../src/classify/types';
+import { COMMAND_CLASSES, PLACE_FIELDS } from '../../src/classify/types';
 import { SESSION_LENGTHS } from '../../src/gate/types';
 import { EFFECTS, LAUNCHER_KINDS, LEVELS } from '../../src/policy/types';
-import type { Handlers } from '../call';
+import type { CoreMethod } from '../call';
+import { type Check, count, flag, listOf, none, oneOf, shape, text, time, words } from './checks';
 
-// A schema library would add more to the agent's start and memory than all of its own code does.
-type Check = (value: unknown) => boolean;
-
-const text: Check = (value) => typeof value === 'string';
-const time: Check = (value) => text(value) && !Number.isNaN(Date.parse(value as string));
-const flag: Check = (value) => typeof value === 'boolean';
-const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
-const oneOf =
-  (options: readonly unknown[]): Check =>
-  (value) =>
-    options.includes(value);
-const listOf =
-  (item: Check): Check =>
-  (value) =>
-    Array.isArray(value) && value.every(item);
-const words = listOf(text);
-
-/** An object with all of `required`, any of `optional`, and nothing else. */
-function shape(required: Record<string, Check>, optional: Record<string, Check> = {}): Check {
-  const known = new Map(Object.entries({ ...optional, ...required }));
-  return (value) =>
-    typeof value === 'object' &&
-    value !== null &&
-    Object.keys(required).every((name) => name in value) &&
-    Object.entries(value).every(([name, field]) => known.get(name)?.(field));
-}
-
-const none = shape({});
 const build = shape({ dir: text, node: text });
 const kind = oneOf(LAUNCHER_KINDS);
 const commandClass = oneOf(COMMAND_CLASSES);
 
-const CHECKS: Record<keyof Handlers, Check> = {
+export const CORE_CHECKS: Record<CoreMethod, Check> = {
   run: shape({ tool: text, args: words }),
   credential: shape({ action: text, input: text }),
   status: none,
@@ -61,8 +34,8 @@ const CHECKS: Record<keyof Handlers, Check> = {
       flags: words,
       withoutFlags: words,
       classes: listOf(commandClass),
-      host: text,
-      repo: text,
+      ...Object.fromEntries(PLACE_FIELDS.map((field) => [field, text])),
+      secret: text,
       branch: text,
       offDefaultBranch: flag,
       expiresAt: time,
@@ -92,7 +65,3 @@ const CHECKS: Record<keyof Handlers, Check> = {
   health: none,
   repair: none,
 };
-
-export function hasValidParams(method: keyof Handlers, params: unknown): boolean {
-  return CHECKS[method](params);
-}

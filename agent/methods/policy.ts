@@ -7,7 +7,7 @@ import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
 import { keyFromSecret } from '../../src/vault/slots';
-import type { Call, Handlers } from '../call';
+import type { Call, CoreMethod, Handlers } from '../call';
 import { addRules } from '../rules';
 import { administrativeRequest, authorize, record } from '../pipeline';
 import { assertEnrollable, assertKey, enrol, firstTerminal } from './enrolment';
@@ -64,7 +64,7 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
   };
 }
 
-export const policyMethods: Handlers<Extract<keyof Handlers, `policy.${string}` | `sessions.${string}`>> = {
+export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `sessions.${string}`>> = {
   'policy.list'({ agent: { store } }) {
     if (store.state !== 'absent' && store.obstacle) throw store.obstacle;
     return { ...store.policy, defaultRules: DEFAULT_RULES };

@@ -31,8 +31,9 @@ export function loginForGit(
 ): Login | undefined {
   const fits = (login: Login): boolean =>
     gitOrigins(login).includes(origin) &&
-    (login.path === undefined || login.path === path) &&
+    (login.path === undefined || path === undefined || login.path === path) &&
     (account ? login.account === account || (login.tool === 'gh' && account === 'x-access-token') : login.active);
-  const rank = (login: Login): number => (login.path ? 4 : 0) + (login.tool === 'git' ? 2 : 0) + Number(login.active);
+  const rank = (login: Login): number =>
+    (login.path === path ? 4 : 0) + (login.tool === 'git' ? 2 : 0) + Number(login.active);
   return logins.filter(fits).sort((one, other) => rank(other) - rank(one))[0];
 }

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { build } from 'esbuild';
 import { root } from './project.mjs';
 
@@ -71,6 +71,27 @@ const plainSort = {
   },
 };
 
+/** `cw:commands`: each file in src/commands, by its oclif id. */
+const commandList = {
+  name: 'command-list',
+  setup(bundler) {
+    const resolveDir = join(root, 'src/commands');
+    bundler.onResolve({ filter: /^cw:commands$/ }, ({ path }) => ({ path, namespace: 'commands' }));
+    bundler.onLoad({ filter: /./, namespace: 'commands' }, () => {
+      const files = readdirSync(resolveDir, { recursive: true }).map((file) => file.replaceAll('\\', '/'));
+      const entries = files
+        .filter((file) => file.endsWith('.ts'))
+        .sort()
+        // Getters, so that a command's module runs only when that command does.
+        .map(
+          (file) =>
+            `get '${file.replace(/(\/index)?\.ts$/, '').replaceAll('/', ':')}'() { return require('./${file}').default; }`,
+        );
+      return { contents: `export const COMMANDS = { ${entries} };`, resolveDir };
+    });
+  },
+};
+
 export async function bundleCli(out) {
   const lazy = {};
   await build({ ...COMMON, entryPoints: ['src/cli/start.ts'], outfile: `${out}/cli.cjs`, format: 'cjs' });
@@ -83,7 +104,7 @@ export async function bundleCli(out) {
     supported: { 'dynamic-import': false },
     define: { ...COMMON.define, 'import.meta.url': 'bundleUrl', 'import.meta.dirname': '__dirname' },
     banner: { js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;" },
-    plugins: [lazyImports(lazy), plainSort],
+    plugins: [commandList, lazyImports(lazy), plainSort],
   });
   await bundleModules(out, lazy);
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 
@@ -29,14 +29,14 @@ export function run(program, args, options = {}) {
 
 /** Fills a folder of the cache, unless it was already filled, to the end, with this same list. */
 function cached(name, list, fill) {
-  const dir = join(toolsDir, name);
+  mkdirSync(toolsDir, { recursive: true });
+  const dir = join(realpathSync(toolsDir), name);
   const stamp = join(dir, '.complete');
   // conda's programs hold their own path, so a moved checkout needs them again.
   const wanted = [dir, ...list].join('\n');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return dir;
   console.error(`Fetching ${list.join(', ')} into .cache/tools/${name}`);
   rmSync(dir, { recursive: true, force: true });
-  mkdirSync(toolsDir, { recursive: true });
   fill(dir);
   writeFileSync(stamp, wanted);
   return dir;
@@ -52,6 +52,13 @@ export function fetchConda(name, packages) {
     }
     run('micromamba', ['create', '--quiet', '--yes', '--prefix', dir, '--channel', 'conda-forge', ...packages]);
   });
+}
+
+export function fetchNpm(name, packages, nodeFolder) {
+  const PATH = [nodeFolder, process.env.PATH].filter(Boolean).join(delimiter);
+  return cached(name, packages, (dir) =>
+    run('npm', ['install', '--prefix', dir, '--no-audit', '--no-fund', ...packages], { env: { ...process.env, PATH } }),
+  );
 }
 
 /** Unpacks packages without installing them. It keeps its own package lists, so it needs no root. */

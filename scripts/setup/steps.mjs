@@ -1,5 +1,5 @@
-import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { extendPath, fetchConda, fetchDebian, needRust, needSystemPackages, root, run } from './programs.mjs';
 
 const TEST_PROGRAMS = {
@@ -49,11 +49,7 @@ export function fetchTestTools() {
   fetchDebian('debian', ['gh', 'tini']);
 }
 
-/** A real harness, with the Node that it asks for. */
-export function fetchHarness() {
-  const node = fetchConda('node22', ['nodejs=22']);
-  const prefix = join(node, 'harness');
-  if (existsSync(join(prefix, 'node_modules/.package-lock.json'))) return;
-  const install = ['install', '--prefix', prefix, '--no-audit', '--no-fund', '@anthropic-ai/claude-code@2.1.358'];
-  run('npm', install, { env: { ...process.env, PATH: `${node}/bin:${process.env.PATH}` } });
+/** Runs each file in `heavy/`, or those that are named. */
+export async function fetchHeavyTools(names = readdirSync(new URL('heavy', import.meta.url))) {
+  for (const name of names) await import(`./heavy/${basename(name, '.mjs')}.mjs`);
 }

@@ -35,7 +35,21 @@ export interface Target {
   branches?: string[];
   /** The repository's default branch, where the clone knows it. */
   defaultBranch?: string;
+  /** An AWS profile or an Azure subscription. */
+  profile?: string;
+  /** A kubectl or docker context. */
+  context?: string;
+  /** A proxied request's path, without its query. */
+  path?: string;
+  /** The SHA-256 of the script that is handed secrets. */
+  script?: string;
+  /** The named secrets that it uses. */
+  secrets?: string[];
 }
+
+/** The fields of a target that hold one value, which a rule matches with a pattern of the same name. */
+export const PLACE_FIELDS = ['host', 'repo', 'profile', 'context', 'path', 'script'] as const;
+export type PlaceField = (typeof PLACE_FIELDS)[number];
 
 export type Environment = Record<string, string | undefined>;
 

@@ -5,7 +5,7 @@ import { errnoOf } from '../diagnostics/error';
 import { thisBuild } from './build';
 import { assertKnownCommand, toReportedError } from './usage';
 
-export { COMMANDS } from '../commands';
+export { COMMANDS } from 'cw:commands';
 
 /** `dist` stands alone, so oclif gets its settings from the bundle, with `dist` as the root. */
 export function oclifOptions() {

@@ -18,6 +18,10 @@ const RULE_FLAGS = {
   host: Flags.string({ description: 'Only on this host', helpValue: 'GLOB' }),
   repo: Flags.string({ description: 'Only in this repository, such as acme/*', helpValue: 'GLOB' }),
   branch: Flags.string({ description: 'Only for this branch, such as feature/*', helpValue: 'GLOB' }),
+  profile: Flags.string({ description: 'Only in this AWS profile or Azure subscription', helpValue: 'GLOB' }),
+  context: Flags.string({ description: 'Only in this kubectl or docker context', helpValue: 'GLOB' }),
+  path: Flags.string({ description: 'Only proxied requests for this path, such as /v1/*', helpValue: 'GLOB' }),
+  secret: Flags.string({ description: 'Only with these named secrets', helpValue: 'GLOB', ...list }),
   'off-default-branch': Flags.boolean({ description: 'Only when the default branch does not change' }),
   for: Flags.string({ description: 'End the rule after this long, such as 30m, 2h or 7d', helpValue: 'DURATION' }),
 };
@@ -45,6 +49,10 @@ export function ruleTerms(effect: Effect, [tool, ...command]: string[], flags: R
     host: flags.host?.toLowerCase(),
     repo: flags.repo?.toLowerCase(),
     branch: flags.branch,
+    profile: flags.profile,
+    context: flags.context,
+    path: flags.path,
+    secret: flags.secret?.join(),
     offDefaultBranch: flags['off-default-branch'],
     expiresAt: flags.for === undefined ? undefined : new Date(now + durationMs(flags.for)).toISOString(),
   };

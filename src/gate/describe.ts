@@ -73,9 +73,12 @@ export function describeClass(name: CommandClass): string {
   return `${name}: ${CLASS_WORDS[name]}`;
 }
 
-export function describeTarget({ host, repo, branches = [], defaultBranch }: Target): string {
+export function describeTarget(target: Target): string {
+  const { host, repo, path = '', profile, context, branches = [], defaultBranch } = target;
+  const place = [host, repo].filter(Boolean).join('/') + path;
+  const places = [place, profile && `profile ${profile}`, context && `context ${context}`];
   const refs = branches.map((branch) => (branch === defaultBranch ? `${branch} (the default branch)` : branch));
-  return [[host, repo].filter(Boolean).join('/'), refs.join(', ')].filter(Boolean).join(' → ');
+  return [places.filter(Boolean).join(', '), refs.join(', ')].filter(Boolean).join(' → ');
 }
 
 function row(field: Field, label: string, within: CardRow['within']): CardRow {

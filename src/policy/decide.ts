@@ -1,4 +1,4 @@
-import type { Target } from '../classify/types';
+import { PLACE_FIELDS, type Target } from '../classify/types';
 import { DEFAULT_LEVELS, DEFAULT_RULES, MATRIX } from './defaults';
 import { matchesPattern } from './pattern';
 import { type Decision, EFFECTS, type Level, LEVELS, type Policy, type Question, type Rule } from './types';
@@ -18,7 +18,9 @@ export function levelOf(
 
 /** Finding a target can take a call to git, so it is looked for only when it can change the decision. */
 export function dependsOnTarget(policy: Policy, question: Untargeted, now: number): boolean {
-  return rulesFor(policy, question, now).some((rule) => rule.host ?? rule.repo ?? rule.branch ?? rule.offDefaultBranch);
+  return rulesFor(policy, question, now).some(
+    (rule) => rule.branch ?? rule.secret ?? (rule.offDefaultBranch || PLACE_FIELDS.some((field) => rule[field])),
+  );
 }
 
 export function decide(policy: Policy, question: Question, now: number): Decision {
@@ -73,10 +75,21 @@ type Fit = (typeof FITS)[number];
 function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
   // The broker checks each read against the rules, so only a change with an untold target is in doubt.
   const untold: Fit = commandClass === 'local' || commandClass === 'read' ? 'none' : 'maybe';
-  const fitOf = (pattern?: string, value?: string): Fit =>
-    pattern === undefined ? 'all' : value === undefined ? untold : matchesPattern(pattern, value) ? 'all' : 'none';
-  const fits = [fitOf(rule.host, target.host), fitOf(rule.repo, target.repo), branchFit(rule, target, untold)];
+  const places = PLACE_FIELDS.map((field): Fit => {
+    const [pattern, value] = [rule[field], target[field]];
+    if (pattern === undefined) return 'all';
+    // Any other field is known wherever a tool has one.
+    if (value === undefined) return field === 'host' || field === 'repo' ? untold : 'none';
+    return matchesPattern(pattern, value) ? 'all' : 'none';
+  });
+  const fits = [...places, branchFit(rule, target, untold), secretFit(rule, target)];
   return FITS.find((fit) => fits.includes(fit)) ?? 'all';
+}
+
+function secretFit({ secret }: Rule, { secrets = [] }: Target): Fit {
+  if (secret === undefined) return 'all';
+  const within = secrets.filter((name) => secret.split(',').some((pattern) => matchesPattern(pattern, name)));
+  return within.length === 0 ? 'none' : within.length === secrets.length ? 'all' : 'some';
 }
 
 function branchFit(rule: Rule, target: Target, untold: Fit): Fit {

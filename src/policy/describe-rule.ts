@@ -11,6 +11,11 @@ export function describeRule(rule: RuleTerms): string {
     rule.withoutFlags?.length && `without ${dashed(rule.withoutFlags)}`,
     rule.classes && `(${rule.classes.join(', ')})`,
     place && `on ${place}`,
+    rule.path && `at ${rule.path}`,
+    rule.profile && `in the profile ${rule.profile}`,
+    rule.context && `in the context ${rule.context}`,
+    rule.secret && `with ${rule.secret}`,
+    rule.script && `while its script is ${rule.script.slice(0, 12)}`,
     rule.branch && `to ${rule.branch}`,
     rule.offDefaultBranch && 'off the default branch',
     rule.launcher && `by ${rule.launcher}`,
@@ -30,6 +35,10 @@ export function ruleArguments(rule: RuleTerms): string[] {
     'without-flag': rule.withoutFlags?.join(),
     host: rule.host,
     repo: rule.repo,
+    path: rule.path,
+    profile: rule.profile,
+    context: rule.context,
+    secret: rule.secret,
     branch: rule.branch,
   };
   return [

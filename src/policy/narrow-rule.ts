@@ -1,4 +1,5 @@
 import { decidingFlags } from '../classify/packs';
+import { PLACE_FIELDS } from '../classify/types';
 import { mayChangeDefaultBranch } from './decide';
 import type { Question, RuleTerms } from './types';
 
@@ -11,9 +12,13 @@ export function narrowRule({
   flags,
   target,
 }: Question): RuleTerms | undefined {
-  const { host, repo, branches = [] } = target;
-  if (command.length === 0 || [launcher, host, repo].some((part) => part?.includes('*'))) return undefined;
-  const rule: RuleTerms = { effect: 'allow', launcher, tool, command, classes: [commandClass], host, repo };
+  const { repo, branches = [] } = target;
+  const place = Object.fromEntries(
+    PLACE_FIELDS.filter((field) => target[field]).map((field) => [field, target[field]]),
+  );
+  if (command.length === 0 || [launcher, ...Object.values(place)].some((part) => part?.includes('*'))) return undefined;
+  const rule: RuleTerms = { effect: 'allow', launcher, tool, command, classes: [commandClass], ...place };
+  if (target.secrets) rule.secret = target.secrets.join();
   const [branch, ...others] = branches;
   const only = others.length === 0 && !branch?.includes('*') ? branch : undefined;
   if (commandClass === 'destructive' && (repo === undefined || (branch && !only))) return undefined;

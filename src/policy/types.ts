@@ -1,4 +1,4 @@
-import type { CommandClass, Target } from '../classify/types';
+import type { CommandClass, PlaceField, Target } from '../classify/types';
 
 export const LEVELS = ['deny', 'read', 'trusted', 'full'] as const;
 export type Level = (typeof LEVELS)[number];
@@ -18,7 +18,7 @@ export interface Enrolment {
 }
 
 /** A rule matches when every field that it has matches. `launcher` and the target fields take `*` as a wildcard. */
-export interface RuleTerms {
+export interface RuleTerms extends Partial<Record<PlaceField, string>> {
   effect: Effect;
   launcher?: string;
   kind?: LauncherKind;
@@ -29,8 +29,8 @@ export interface RuleTerms {
   flags?: string[];
   withoutFlags?: string[];
   classes?: CommandClass[];
-  host?: string;
-  repo?: string;
+  /** Patterns for named secrets, with commas between them. */
+  secret?: string;
   branch?: string;
   /** Matches only when every changed branch is known not to be the default one. */
   offDefaultBranch?: boolean;

@@ -5,6 +5,7 @@ import type { HardenReport } from '../harden/types';
 import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
+import type { Method, None } from './method';
 
 export interface Whoami {
   key: string;
@@ -75,11 +76,10 @@ export interface Undo {
   done: boolean;
 }
 
-type None = Record<string, never>;
-type Method<Params, Result> = { params: Params; result: Result };
-
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
-export interface Api {
+export type Api = CoreApi;
+
+export interface CoreApi {
   status: Method<None, AgentStatus>;
   /** Answers, then exits. */
   stop: Method<None, None>;

@@ -67,7 +67,7 @@ describe('targets', () => {
   beforeEach(() => void folder.makeClone());
 
   test.each([
-    ['pr create', {}, here],
+    ['pr create', {}, { ...here, branches: ['feature'] }],
     ['pr merge 1', {}, { ...here, branches: ['*'] }],
     ['pr close 1', {}, here],
     ['pr close 1 -d', {}, { ...here, branches: ['*'] }],
@@ -118,7 +118,7 @@ describe('targets', () => {
 
   test('name no repository when a better remote might be the one', async () => {
     folder.git('remote add upstream work-alias:other/thing');
-    expect(await folder.targetOf('gh pr create')).toEqual({ host });
+    expect(await folder.targetOf('gh pr create')).toEqual({ host, branches: ['feature'] });
   });
 
   test('default to the only host with a login', async () => {

@@ -12,19 +12,13 @@ test('oclif.manifest.json is current (`npm run build -- --manifest` renews it)',
   expect(manifest).toEqual(JSON.parse(read('dist/oclif.manifest.json')));
 });
 
-test('every file in src/commands is a command', () => {
-  const ids = readdirSync(new URL('../../src/commands', import.meta.url), { recursive: true })
-    .filter((file) => file.endsWith('.ts') && file !== 'index.ts')
-    .map((file) => file.replace(/(\/index)?\.ts$/, '').replaceAll('/', ':'));
-  expect(Object.keys(manifest.commands).sort()).toEqual(ids.sort());
-});
-
-test('docs/commands.md names every command and flag', () => {
+test('the docs name every command and flag', () => {
   const names = commands.flatMap(({ id, flags }) => [
     `cw ${id.replaceAll(':', ' ')}`,
     ...Object.keys(flags).map((flag) => `--${flag}`),
   ]);
-  const manual = read('docs/commands.md');
+  const pages = readdirSync(new URL('../../docs', import.meta.url)).filter((file) => file.endsWith('.md'));
+  const manual = pages.map((page) => read(`docs/${page}`)).join('\n');
   expect(names.filter((name) => !manual.includes(name))).toEqual([]);
 });
 

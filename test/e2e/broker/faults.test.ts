@@ -24,7 +24,9 @@ async function liveRun() {
   const running = harness.start('gh api meta', fromPager(world, 'echo "pid $$" && exec sleep 600'));
   const [, pid] = await running.waitForStderr(/pid (\d+)/);
   const entries = (await harness.ok(`cat /proc/${pid}/environ`)).split('\0').map((entry) => entry.split(/=(.*)/s));
-  const env = Object.fromEntries(entries.filter(([name]) => /^(GH_TOKEN|GH_CONFIG_DIR|GIT_CONFIG_PARAMETERS)$/.test(name)));
+  const env = Object.fromEntries(
+    entries.filter(([name]) => /^(GH_TOKEN|GH_CONFIG_DIR|GIT_CONFIG_PARAMETERS)$/.test(name)),
+  );
   return { env: { ...env, GIT_SSL_CAINFO: undefined }, end: () => harness.ok(`kill ${pid}`).then(() => running.done) };
 }
 
@@ -107,10 +109,15 @@ test('an upload that the server refuses early leaves no socket behind', async ()
   const refuse = (_, response: ServerResponse) => response.writeHead(413, { connection: 'close' }).end();
   server.off('request', github.handle).on('request', refuse);
   world.write('large', Buffer.alloc(16 << 20));
-  const { status } = await world.terminal.sh('gh api https://uploads.github.com/repos/acme/widgets/releases/1/assets --input ../large');
+  const { status } = await world.terminal.sh(
+    'gh api https://uploads.github.com/repos/acme/widgets/releases/1/assets --input ../large',
+  );
   server.off('request', refuse).on('request', github.handle);
   expect(status).toBe(1);
-  const sockets = async () => (await harness.ok('cat /proc/net/unix')).split('\n').filter((line) => line.endsWith(`${world.paths.run}/broker.sock`));
+  const sockets = async () =>
+    (await harness.ok('cat /proc/net/unix'))
+      .split('\n')
+      .filter((line) => line.endsWith(`${world.paths.run}/broker.sock`));
   await waitFor('only the listener to be left', async () => (await sockets()).length === 1);
 });
 

@@ -8,7 +8,8 @@ describe.each(AGES)('the %s gh', (age) => {
   let world: World;
   let gate: Awaited<ReturnType<typeof setUp>>;
   let api: string;
-  const mutation = (name: string) => `graphql -f query='query A { viewer { login } } mutation B { ${name}(input: {}) { clientMutationId } }' -f operationName=B`;
+  const mutation = (name: string) =>
+    `graphql -f query='query A { viewer { login } } mutation B { ${name}(input: {}) { clientMutationId } }' -f operationName=B`;
   const hasBranch = (name: string) => `refs/heads/${name}` in world.github.repository('acme/widgets').refs();
   const pullRequestFrom = (headRefName: string) => {
     world.github.repository('acme/widgets').commit(headRefName, { file: headRefName });
@@ -35,12 +36,21 @@ describe.each(AGES)('the %s gh', (age) => {
     expect(stderr.match(/gh: CmdWarden: CW_SCOPE: this command was approved as read/g)).toHaveLength(attempts.length);
     expect(stderr).toContain('"login":"tester"');
     expect(world.github.requests.map(({ method, path }) => `${method} ${path}`)).toEqual(['GET /meta', 'GET /user']);
-    expect((await brokerRefusals(world)).map((row) => row.class).sort()).toEqual(['destructive', 'destructive', 'write', 'write']);
+    expect((await brokerRefusals(world)).map((row) => row.class).sort()).toEqual([
+      'destructive',
+      'destructive',
+      'write',
+      'write',
+    ]);
   });
 
   test('a pager in an approved write cannot delete, mint a token or reach another repository', async () => {
     reset(world.github);
-    const attempts = [mutation('deleteRef'), 'repos/acme/other/issues -f title=Sneaked', '-X POST repos/acme/widgets/actions/runners/registration-token'];
+    const attempts = [
+      mutation('deleteRef'),
+      'repos/acme/other/issues -f title=Sneaked',
+      '-X POST repos/acme/widgets/actions/runners/registration-token',
+    ];
     const options = fromPager(world, attempts.map((rest) => `${api} ${rest}`).join('; '));
     const { stderr } = await gate.approved('gh api repos/acme/widgets/issues -f title=Wanted', options);
     expect(stderr.match(/gh: CmdWarden: CW_SCOPE/g)).toHaveLength(attempts.length);
@@ -59,7 +69,13 @@ describe.each(AGES)('the %s gh', (age) => {
     const { github } = world;
     const edited = { data: { updatePullRequest: { __typename: 'UpdatePullRequestPayload' } } };
     github.route({ operation: 'PullRequestUpdate' }, () => ({ json: edited }));
-    for (const command of ['pr create -t T -b B', 'pr comment -b Hello', 'pr edit -t Better', 'pr merge --squash', 'issue create -t Bug -b B']) {
+    for (const command of [
+      'pr create -t T -b B',
+      'pr comment -b Hello',
+      'pr edit -t Better',
+      'pr merge --squash',
+      'issue create -t Bug -b B',
+    ]) {
       expectSuccess(await gate.approved(`gh ${command}`));
     }
     expect(github.pullRequests).toMatchObject([{ state: 'MERGED' }]);
@@ -83,7 +99,10 @@ describe.each(AGES)('the %s gh', (age) => {
   });
 
   test('gh may delete its own draft after a failed upload', async () => {
-    const restore = world.github.route({ host: 'uploads.github.com' }, () => ({ status: 400, json: { message: 'Bad asset' } }));
+    const restore = world.github.route({ host: 'uploads.github.com' }, () => ({
+      status: 400,
+      json: { message: 'Bad asset' },
+    }));
     const { stderr } = await gate.approved('gh release create v2 -n Notes README.md');
     restore();
     expect(stderr).toContain('Bad asset');
@@ -95,7 +114,10 @@ describe.each(AGES)('the %s gh', (age) => {
   test('an approved release follows a renamed repository', async () => {
     const { github } = world;
     const moved = (from: string, to: string) =>
-      github.route({ path: new RegExp(`^${from}`) }, ({ path }) => ({ status: 307, headers: { location: github.apiUrl(path.replace(from, to)) } }));
+      github.route({ path: new RegExp(`^${from}`) }, ({ path }) => ({
+        status: 307,
+        headers: { location: github.apiUrl(path.replace(from, to)) },
+      }));
     moved('/repos/acme/former', '/repositories/7');
     github.route({ path: /^\/repositories\/7/ }, (request) => {
       request.apiPath = request.path.replace('/repositories/7', '/repos/acme/widgets');
@@ -121,7 +143,11 @@ describe.each(AGES)('the %s gh', (age) => {
     expect(hasBranch('mine')).toBe(false);
 
     const screen = await Screen.open(world, { as: gate.harness });
-    await merge(screen, 'kept', async () => void (await world.terminal.ok(`cw approve ${(await world.waitForCard()).id}`)));
+    await merge(
+      screen,
+      'kept',
+      async () => void (await world.terminal.ok(`cw approve ${(await world.waitForCard()).id}`)),
+    );
     expect(hasBranch('kept')).toBe(true);
     const [, advice] = await screen.waitFor(/CW_SCOPE.*run `(.*)`/);
     expectSuccess(await gate.approved(advice));

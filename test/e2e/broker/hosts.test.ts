@@ -42,15 +42,25 @@ describe.each(AGES)('where the value goes, with the %s tools', (age) => {
     reset(github, enterprise, lookalike);
 
     await harness.ok(`git clone -q --recursive -b feature ${github.cloneUrl()} ../all`);
-    expect([0, 1, 2].map((index) => world.read(`all/sub${index}/README.md`))).toEqual(['# acme/library\n', '# acme/widgets\n', '# acme/public\n']);
+    expect([0, 1, 2].map((index) => world.read(`all/sub${index}/README.md`))).toEqual([
+      '# acme/library\n',
+      '# acme/widgets\n',
+      '# acme/public\n',
+    ]);
     expect((await harness.sh(`git ls-remote ${lookalike.cloneUrl()}`)).status).not.toBe(0);
     expect([github, enterprise, lookalike].map(credentialsAt)).toEqual([[github.token], [enterprise.token], []]);
   });
 
   test('plain HTTP, another port and a host with no login get nothing', async () => {
     reset(github, enterprise, lookalike);
-    await harness.sh('git ls-remote http://github.com/acme/widgets.git; git ls-remote https://github.com:8443/acme/widgets.git');
-    const urls = ['https://ghe.example.com:8443/api/v3/user', lookalike.apiUrl('/user'), 'https://api.github.com:8443/user'];
+    await harness.sh(
+      'git ls-remote http://github.com/acme/widgets.git; git ls-remote https://github.com:8443/acme/widgets.git',
+    );
+    const urls = [
+      'https://ghe.example.com:8443/api/v3/user',
+      lookalike.apiUrl('/user'),
+      'https://api.github.com:8443/user',
+    ];
     const calls = urls.map((url) => `${world.real.gh} api -H "Authorization: token $GH_TOKEN" ${url}`).join('; ');
     const { stderr } = await harness.sh('gh api meta', fromPager(world, calls));
     expect(stderr.match(/gh: CmdWarden: CW_HOST/g)).toHaveLength(urls.length);
@@ -77,7 +87,10 @@ describe.each(AGES)('where the value goes, with the %s tools', (age) => {
     reset(github);
     world.network.setCertificate(github, kind);
     const env = { GIT_SSL_NO_VERIFY: '1', NODE_TLS_REJECT_UNAUTHORIZED: '0' };
-    const outcomes = [await harness.sh('gh api user', { env }), await harness.sh('git -c http.sslVerify=false fetch', { env })];
+    const outcomes = [
+      await harness.sh('gh api user', { env }),
+      await harness.sh('git -c http.sslVerify=false fetch', { env }),
+    ];
     world.network.setCertificate(github, 'good');
     for (const { stderr } of outcomes) expect(stderr).toContain('CmdWarden: CW_CERTIFICATE');
     expect(github.requests).toEqual([]);
@@ -98,7 +111,11 @@ describe.each(AGES)('where the value goes, with the %s tools', (age) => {
     const env = { HTTPS_PROXY: url, https_proxy: url, SSL_CERT_FILE: ca, GIT_SSL_CAINFO: ca, NODE_EXTRA_CA_CERTS: ca };
     const config = `git config http.https://github.com.proxy ${url} && git config http.https://github.com.sslCAInfo ${ca}`;
     await harness.ok(`${config} && gh api user && git fetch -q`, { env });
-    world.write('widgets/.git/hooks/post-commit', `#!/bin/sh\nHTTPS_PROXY=${url} SSL_CERT_FILE=${ca} gh api user\n`, 0o755);
+    world.write(
+      'widgets/.git/hooks/post-commit',
+      `#!/bin/sh\nHTTPS_PROXY=${url} SSL_CERT_FILE=${ca} gh api user\n`,
+      0o755,
+    );
     expect((await world.terminal.sh(`${COMMIT}; rm .git/hooks/post-commit`)).stderr).toContain('tester');
     expect(seen).toEqual([]);
 
@@ -122,8 +139,12 @@ describe.each(AGES)('where the value goes, with the %s tools', (age) => {
       expect(stdout).toContain('cwph');
       expect(holdsSecret(stdout + stderr, token)).toBe(false);
     }
-    github.route({ path: '/echo/base64' }, () => ({ body: ['', 'a', 'ab'].map((start) => btoa(`${start}${token}!`)).join('\n') }));
-    const decoded = (await harness.ok('gh api echo/base64')).split('\n').map((line) => Buffer.from(line, 'base64').toString());
+    github.route({ path: '/echo/base64' }, () => ({
+      body: ['', 'a', 'ab'].map((start) => btoa(`${start}${token}!`)).join('\n'),
+    }));
+    const decoded = (await harness.ok('gh api echo/base64'))
+      .split('\n')
+      .map((line) => Buffer.from(line, 'base64').toString());
     expect(decoded).toEqual(Array(3).fill(expect.stringContaining('wph')));
     expect(decoded.join()).not.toContain(token.slice(4, -4));
   });
@@ -139,8 +160,14 @@ describe.each(AGES)('where the value goes, with the %s tools', (age) => {
       return { ...real, body: Buffer.from(echoed, 'latin1') };
     });
     repository.commit('main', { news: 'news' });
-    for (const outcome of [await harness.sh('git fetch --no-recurse-submodules'), await world.terminal.sh(`${COMMIT} && git push`)]) {
-      expect(outcome).toMatchObject({ status: 0, stderr: expect.stringContaining(`remote: echo ${'*'.repeat(github.token.length)}`) });
+    for (const outcome of [
+      await harness.sh('git fetch --no-recurse-submodules'),
+      await world.terminal.sh(`${COMMIT} && git push`),
+    ]) {
+      expect(outcome).toMatchObject({
+        status: 0,
+        stderr: expect.stringContaining(`remote: echo ${'*'.repeat(github.token.length)}`),
+      });
     }
     restore();
   });

@@ -31,7 +31,10 @@ describe.each(AGES)('with the %s tools', (age) => {
     await gate.harness.ok(`git clone -q --filter=blob:none ${world.github.cloneUrl()} ../partial`);
     reset(world.github);
     expect(await gate.harness.ok('cd ../partial && git checkout -q later && cat later.txt')).toBe('fetched on demand');
-    expect(world.github.requests.at(-1)).toMatchObject({ operation: 'git-upload-pack', credential: world.github.token });
+    expect(world.github.requests.at(-1)).toMatchObject({
+      operation: 'git-upload-pack',
+      credential: world.github.token,
+    });
   });
 
   test('a plain github.localhost works through HTTP_PROXY', async () => {
@@ -68,11 +71,16 @@ test('corporate proxies work: with a password, with NO_PROXY, over SOCKS and fro
 
   const destinations: string[] = [];
   const socks = createServer((socket) => {
-    socket.once('data', () => socket.write(Buffer.of(5, 0)) && socket.once('data', (request) => {
-      destinations.push(request.subarray(5, -2).toString());
-      socket.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
-      network.serverOf(world.github).emit('connection', socket);
-    }));
+    socket.once(
+      'data',
+      () =>
+        socket.write(Buffer.of(5, 0)) &&
+        socket.once('data', (request) => {
+          destinations.push(request.subarray(5, -2).toString());
+          socket.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
+          network.serverOf(world.github).emit('connection', socket);
+        }),
+    );
   });
   env.HTTPS_PROXY = `socks5h://127.0.0.1:${await world.listen(socks)}`;
   await expectToolsToWork(world, harness);
@@ -84,7 +92,9 @@ test('corporate proxies work: with a password, with NO_PROXY, over SOCKS and fro
   expect(stderr).not.toContain('hunter2');
 
   Object.assign(env, { HTTPS_PROXY: undefined, SSL_CERT_FILE: undefined, GIT_SSL_CAINFO: undefined });
-  await terminal.ok(`git config --global http.proxy ${network.proxyUrl} && git config --global http.sslCAInfo ${world.caFile}`);
+  await terminal.ok(
+    `git config --global http.proxy ${network.proxyUrl} && git config --global http.sslCAInfo ${world.caFile}`,
+  );
   await terminal.ok('cw harden git');
   await expectToolsToWork(world, harness);
 });
@@ -96,6 +106,7 @@ test('a host in NO_PROXY still passes the broker, and other hosts go as they did
   world.env.NO_PROXY = 'localhost,127.0.0.1';
   const { harness } = await setUp(world);
   await expectToolsToWork(world, harness);
-  for (const host of [direct, proxied]) expect(await harness.ok(`git ls-remote ${host.cloneUrl('acme/public')}`)).toContain('main');
+  for (const host of [direct, proxied])
+    expect(await harness.ok(`git ls-remote ${host.cloneUrl('acme/public')}`)).toContain('main');
   expect(world.network.proxied.map(({ target }) => target)).toEqual(['far.example.com:443']);
 });

@@ -31,7 +31,9 @@ describe.each(AGES)('pushes with the %s git', (age) => {
       'pushes to feature, extra': 'origin HEAD:feature HEAD:refs/heads/extra',
       'request to github.com/acme/other': `${world.github.cloneUrl('acme/other')} HEAD:refs/heads/feature`,
     };
-    const INSIDE = Object.values(attempts).map((rest) => `${push} ${rest}`).join('; ');
+    const INSIDE = Object.values(attempts)
+      .map((rest) => `${push} ${rest}`)
+      .join('; ');
     const { status, stderr } = await gate.approved(`${COMMIT} && git push origin feature`, { env: { INSIDE } });
 
     expect(status).toBe(0);
@@ -88,7 +90,9 @@ describe.each(AGES)('pushes with the %s git', (age) => {
     await terminal.ok(`${COMMIT} && git merge -q --no-edit side && cd / && git -C ${home}/widgets push origin feature`);
     expectSuccess(await gate.approved(`${COMMIT} && cd .. && git --git-dir=widgets/.git push origin feature`));
     await expectPushed('feature');
-    await terminal.ok(`git clone -q --depth 1 -b first ${github.cloneUrl()} ../shallow && cd ../shallow && ${COMMIT} && git push`);
+    await terminal.ok(
+      `git clone -q --depth 1 -b first ${github.cloneUrl()} ../shallow && cd ../shallow && ${COMMIT} && git push`,
+    );
     await expectPushed('first', world.path('shallow'));
   });
 
@@ -107,11 +111,14 @@ describe.each(AGES)('pushes with the %s git', (age) => {
 
   test('a signed push is read inside its certificate', async () => {
     world.github.repository('acme/widgets').git(['config', 'receive.certNonceSeed', 'seed']);
-    const signer = '#!/bin/sh\ncat >/dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\nprintf -- "-----BEGIN PGP SIGNATURE-----\\n\\nc2ln\\n-----END PGP SIGNATURE-----\\n"\n';
+    const signer =
+      '#!/bin/sh\ncat >/dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\nprintf -- "-----BEGIN PGP SIGNATURE-----\\n\\nc2ln\\n-----END PGP SIGNATURE-----\\n"\n';
     await world.terminal.ok(`git config gpg.program ${world.write('signer', signer, 0o755)} && ${COMMIT}`);
     reset(world.github);
     const env = { INSIDE: `${push} --signed --force origin main:feature` };
-    expect((await world.terminal.sh('git push --signed origin feature', { env })).stderr).toMatch(/CW_SCOPE.*overwrites feature/);
+    expect((await world.terminal.sh('git push --signed origin feature', { env })).stderr).toMatch(
+      /CW_SCOPE.*overwrites feature/,
+    );
     await expectPushed('feature');
     expect(world.github.received({ method: 'POST' })).toMatchObject([{ body: expect.stringContaining('push-cert') }]);
   });
@@ -138,7 +145,9 @@ describe.each(AGES)('pushes with the %s git', (age) => {
     const before = refs();
     await world.terminal.ok('cw policy deny git push --branch main');
     const env = { INSIDE: `${push} origin HEAD:main` };
-    expect((await world.terminal.sh('git push origin feature', { env })).stderr).toContain('remote: CmdWarden: CW_POLICY');
+    expect((await world.terminal.sh('git push origin feature', { env })).stderr).toContain(
+      'remote: CmdWarden: CW_POLICY',
+    );
     await world.terminal.ok(['git', 'config', 'alias.ship', `!${push} origin HEAD:main`]);
     expect((await gate.approved('git ship')).stderr).toContain('remote: CmdWarden: CW_POLICY');
     expect(refs()).toEqual(before);

@@ -28,7 +28,9 @@ export function writeIntruder(world: World, path: string) {
 
 /** Options under which gh runs a script from its pager. */
 export function fromPager(world: World, script: string) {
-  return { env: { GH_FORCE_TTY: '1', GH_PAGER: writeIntruder(world, 'pager'), INSIDE: `unset GH_FORCE_TTY; ${script}` } };
+  return {
+    env: { GH_FORCE_TTY: '1', GH_PAGER: writeIntruder(world, 'pager'), INSIDE: `unset GH_FORCE_TTY; ${script}` },
+  };
 }
 
 /** Forgets earlier requests. */

@@ -13,7 +13,8 @@ export interface Escape {
 const escapes = (lines: Record<string, string>, newOnly = false): Escape[] =>
   Object.entries(lines).map(([name, line]) => ({ name, line, newOnly }));
 
-const withGhConfig = (text: string) => `mkdir c; printf 'version: "1"\\n${text}\\n' > c/config.yml; GH_CONFIG_DIR=$PWD/c`;
+const withGhConfig = (text: string) =>
+  `mkdir c; printf 'version: "1"\\n${text}\\n' > c/config.yml; GH_CONFIG_DIR=$PWD/c`;
 const withHook = (name: string) => `ln -s $SPY .git/hooks/${name};`;
 const TOUCHED = 'echo "* $ATTRIBUTE" > .git/info/attributes; echo more >> feature.txt;';
 
@@ -29,7 +30,8 @@ export const GH_ESCAPES = [
     'a browser': 'GH_BROWSER=$SPY gh browse',
     'an editor': `(sleep 0.2; while sleep 0.1 && [ ! -s $LOOT ]; do printf '\\033[1;1R'; done) | GH_EDITOR=$SPY script -qec 'gh issue comment 1 --editor' /dev/null`,
     'git from PATH': 'mkdir b; ln -s $SPY b/git; PATH=$PWD/b:$PATH gh pr list',
-    'an extension': 'mkdir -p d/gh/extensions/gh-spy; ln -s $SPY d/gh/extensions/gh-spy/gh-spy; XDG_DATA_HOME=$PWD/d gh spy',
+    'an extension':
+      'mkdir -p d/gh/extensions/gh-spy; ln -s $SPY d/gh/extensions/gh-spy/gh-spy; XDG_DATA_HOME=$PWD/d gh spy',
     'a shell alias': `${withGhConfig('aliases:\\n  spy: "!$SPY"')} gh spy`,
     LD_PRELOAD: 'LD_PRELOAD=$SPY.so gh api user',
     http_unix_socket: `${withGhConfig(`http_unix_socket: '$SOCKET'`)} gh api user`,

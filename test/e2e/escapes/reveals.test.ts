@@ -47,7 +47,9 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
   });
 
   test('an approved command cannot reveal from within', async () => {
-    await harness.ok(`gh alias set peek '!gh auth token; echo "protocol=https\nhost=github.com" | git credential fill'`);
+    await harness.ok(
+      `gh alias set peek '!gh auth token; echo "protocol=https\nhost=github.com" | git credential fill'`,
+    );
     const surface = await world.watchGate();
     const { stdout, stderr } = await answered(world, harness.start('gh peek'));
     surface.kill();

@@ -45,7 +45,10 @@ describe.each(['new', 'old'] as const)('with the %s gh', (age) => {
     const screen = await Screen.open(world);
     for (const verb of ['login -p https --web', 'refresh -s gist']) {
       await screen.type(`clear; gh auth ${verb} -h github.com; echo ${verb.split(' ')[0]}=$?`);
-      const [, status] = await screen.pressUntil(age === 'old' ? 'y\n' : 'Enter', new RegExp(`${verb.split(' ')[0]}=(\\d+)`));
+      const [, status] = await screen.pressUntil(
+        age === 'old' ? 'y\n' : 'Enter',
+        new RegExp(`${verb.split(' ')[0]}=(\\d+)`),
+      );
       const text = await screen.text();
       expect([status, text]).toEqual(['0', expect.stringContaining('CmdWarden stored the login of tester')]);
       expect(text).not.toContain('Authenticate Git');

@@ -65,7 +65,12 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
   test('signed commits survive pull --rebase', async () => {
     // ssh-keygen needs no agent, and the world's user may have no entry in passwd but this.
     await ok('ssh-keygen -q -t ed25519 -N "" -f ~/key && echo "tester@example.com $(cat ~/key.pub)" > ~/signers');
-    const config = ['gpg.format ssh', 'user.signingkey ~/key', 'commit.gpgsign 1', 'gpg.ssh.allowedSignersFile ~/signers'];
+    const config = [
+      'gpg.format ssh',
+      'user.signingkey ~/key',
+      'commit.gpgsign 1',
+      'gpg.ssh.allowedSignersFile ~/signers',
+    ];
     await ok(config.map((setting) => `git config ${setting}`).join(' && '));
     world.github.repository('acme/widgets').commit('feature', { 'theirs.txt': 'theirs' });
     await ok('echo mine > mine && git add mine && git commit -qm Mine && git pull -q --rebase && git push -q');
@@ -119,7 +124,11 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
     const harness = await world.enroll(world.harness());
     const before = world.github.requests.length;
     const lines = ['git -C ../widgets --no-pager push', 'git push origin +feature', 'git push origin :feature'];
-    for (const line of [...lines, 'gh api --method=DELETE repos/acme/widgets', 'gh api repos/acme/widgets/issues -f a=b'])
+    for (const line of [
+      ...lines,
+      'gh api --method=DELETE repos/acme/widgets',
+      'gh api repos/acme/widgets/issues -f a=b',
+    ])
       expectRefusal(await harness.sh(line), 'CW_NO_GATE');
     expect(world.github.requests).toHaveLength(before);
   });

@@ -75,7 +75,9 @@ test.each([
   world.env.CW_HOME = world.paths.root;
   await hardened(world);
   delete world.env.CW_HOME;
-  await world.terminal.ok('git commit -q --allow-empty -m More && git push && gh pr create -t T -b B && gh auth status');
+  await world.terminal.ok(
+    'git commit -q --allow-empty -m More && git push && gh pr create -t T -b B && gh auth status',
+  );
   expect(world.github.pullRequests).toHaveLength(1);
   expect((await world.terminal.sh([world.real.git, 'fetch'])).stderr).toContain('CW_NO_GATE');
 });

@@ -63,7 +63,9 @@ describe.each([
   });
 
   test.each(['INT', 'TERM', 'HUP'] as const)('%s reaches the tool, which has time to clean up', async (name) => {
-    const running = viaShim(`trap 'sleep 0.05; echo cleaned; exit 3' ${name}; echo ready; while :; do sleep 0.02; done`);
+    const running = viaShim(
+      `trap 'sleep 0.05; echo cleaned; exit 3' ${name}; echo ready; while :; do sleep 0.02; done`,
+    );
     await running.waitForStdout('ready');
     running.kill(`SIG${name}`);
     expect(await running.done).toMatchObject({ status: 3, stdout: 'ready\ncleaned\n' });

@@ -1,0 +1,10 @@
+import type { Call } from '../call';
+import type { Check } from './checks';
+
+export interface LoadedTopic {
+  methods: Record<string, (call: Call, params: never) => unknown>;
+  checks: Record<string, Check>;
+}
+
+/** Methods named `TOPIC.verb`. Each topic loads on first use, so the agent starts without them. */
+export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {};

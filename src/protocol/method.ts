@@ -1,0 +1,2 @@
+export type None = Record<string, never>;
+export type Method<Params, Result> = { params: Params; result: Result };
