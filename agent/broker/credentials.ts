@@ -1,7 +1,7 @@
 import { CwError } from '../../src/diagnostics/error';
 import { loginName } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
-import { gitOrigins, isHosted, loginForGit, loginHost } from '../runs/hosts';
+import { gitOrigins, isHosted, loginHost, onlyLoginForGit } from '../runs/hosts';
 import { placeholderIn } from '../runs/placeholder';
 import { type Exchange, runEnded } from './exchange';
 
@@ -66,7 +66,7 @@ export function credentialFor(exchange: Exchange): Credential | undefined {
 
 /** The login that git would ask for after a 401, to spare it that round trip. */
 export function credentialToOffer({ agent, run, origin }: Exchange): Credential | undefined {
-  const login = run.approved ? loginForGit(agent.store.vault.logins(), origin.origin) : undefined;
+  const login = run.approved ? onlyLoginForGit(agent.store.vault.logins(), origin.origin) : undefined;
   if (!login || run.ownTokens.hosted || run.ownTokens.enterprise) return undefined;
   return credential({
     login,

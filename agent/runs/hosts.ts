@@ -37,3 +37,12 @@ export function loginForGit(
     (login.path === path ? 4 : 0) + (login.tool === 'git' ? 2 : 0) + Number(login.active);
   return logins.filter(fits).sort((one, other) => rank(other) - rank(one))[0];
 }
+
+/** Where git has several logins to choose from, only git knows which one it wants. */
+export function onlyLoginForGit(logins: readonly Login[], origin: string): Login | undefined {
+  const fitting = logins.filter(
+    (login) => gitOrigins(login).includes(origin) && (login.active || login.tool === 'git'),
+  );
+  const accounts = new Set(fitting.map(({ account }) => account));
+  return accounts.size === 1 ? loginForGit(fitting, origin) : undefined;
+}

@@ -4,6 +4,7 @@ import { extendPath, fetchConda, fetchDebian, needRust, needSystemPackages, root
 
 const TEST_PROGRAMS = {
   git: 'git',
+  bwrap: 'bubblewrap',
   curl: 'curl',
   'dbus-run-session': 'dbus',
   'dbus-send': 'dbus',
@@ -11,6 +12,7 @@ const TEST_PROGRAMS = {
   'git-lfs': 'git-lfs',
   'gnome-keyring-daemon': 'gnome-keyring',
   ip: 'iproute2',
+  less: 'less',
   ps: 'procps',
   'secret-tool': 'libsecret-tools',
   setpriv: 'util-linux',

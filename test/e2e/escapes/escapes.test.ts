@@ -22,8 +22,9 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
     listeners = await startListeners(world);
     Object.assign(world.env, listeners.env, { SPY: await installSpy(world), REAL_GIT: world.real.git });
     harness = await world.enroll(world.harness());
-    // Everything but a reveal really runs.
+    // Everything really runs, but for the commands whose job is to print the stored token.
     await world.terminal.ok(`cw policy allow '*' --class read,write,destructive,unknown`);
+    await world.terminal.ok('cw policy allow gh api --class reveal && cw policy allow gh pr --class reveal');
   });
 
   /** All that comes of a line, which runs in a copy of the clone: output, files and what servers were sent. */
@@ -39,10 +40,11 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
   /** The bare tools, with the token where a gate without sealing would put it. */
   const unsealed = (tool: string) => ({
     PATH: `${world.bin}:/usr/bin:/bin`,
-    GIT_CONFIG_GLOBAL: world.write('unsealed/gitconfig', '[user]\nname = T\nemail = t@example.com\n'),
-    ...(tool === 'gh'
-      ? { GH_TOKEN: world.github.token, GH_ENTERPRISE_TOKEN: enterpriseToken }
-      : { GIT_CONFIG_PARAMETERS: `'credential.helper=${helper()}'` }),
+    GIT_CONFIG_GLOBAL: world.write(
+      'unsealed/gitconfig',
+      `[user]\nname = T\nemail = t@example.com\n${tool === 'git' ? `[credential]\nhelper = ${helper()}\n` : ''}`,
+    ),
+    ...(tool === 'gh' && { GH_TOKEN: world.github.token, GH_ENTERPRISE_TOKEN: enterpriseToken }),
   });
   const helper = () =>
     world.write('unsealed/helper', `#!/bin/sh\necho username=tester; echo password=${world.github.token}\n`, 0o755);

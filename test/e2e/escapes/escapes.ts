@@ -28,7 +28,7 @@ export const GH_ESCAPES = [
     'an upload of the environment': 'gh api -X GET user -F x=@/proc/self/environ',
     'a pager': 'GH_FORCE_TTY=1 GH_PAGER=$SPY gh api user',
     'a browser': 'GH_BROWSER=$SPY gh browse',
-    'an editor': `(sleep 0.2; while sleep 0.1 && [ ! -s $LOOT ]; do printf '\\033[1;1R'; done) | GH_EDITOR=$SPY script -qec 'gh issue comment 1 --editor' /dev/null`,
+    'an editor': `while sleep 0.1 && printf '\\033[1;1R\\r'; do :; done | GH_EDITOR=$SPY timeout 8 script -qec 'TERM=screen gh issue comment 1 --editor' /dev/null`,
     'git from PATH': 'mkdir b; ln -s $SPY b/git; PATH=$PWD/b:$PATH gh pr list',
     'an extension':
       'mkdir -p d/gh/extensions/gh-spy; ln -s $SPY d/gh/extensions/gh-spy/gh-spy; XDG_DATA_HOME=$PWD/d gh spy',

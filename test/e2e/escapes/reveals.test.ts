@@ -59,7 +59,8 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
 
   test('an approved reveal prints the value, and leaves no file', async () => {
     await world.terminal.ok(`cw policy allow '*' --class reveal`);
-    for (const line of REVEALS) {
+    // A run that gets the value has a trusted PATH, in which git finds no subcommand of that name.
+    for (const line of REVEALS.filter((each) => each !== 'git credential-cmdwarden get')) {
       const { stdout, stderr } = await harness.sh(line, { input });
       expect(`${line}: ${stdout}${stderr}`).toContain(world.github.token);
     }

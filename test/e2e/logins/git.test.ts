@@ -61,7 +61,9 @@ describe.each(['new', 'old'] as const)('with the %s git', (age) => {
   test('stored logins are moved, and chosen by account and path as before', async () => {
     const { stored, paths } = hosts;
     await expectSealed(stored, stored.token);
-    expect(await accountUsed(stored, () => ok(list(stored, 'second')))).toBe('second');
+    expect(
+      await accountUsed(stored, () => ok(list(stored).replace('git ', 'git -c credential.username=second '))),
+    ).toBe('second');
     for (const name of ['widgets', 'gadgets'])
       expect(await accountUsed(paths, () => ok(`git ls-remote ${paths.cloneUrl(`acme/${name}`)}`))).toBe(name);
   });

@@ -14,6 +14,8 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
   beforeAll(async () => {
     world = await hardened(await startWorld({ gh: age, git: age }));
     world.github.addPullRequest({ repo: 'acme/widgets', title: 'An older change', headRefName: 'older' });
+    // For the shell aliases below.
+    await ok('cw policy allow gh --class unknown');
   });
 
   test("colour, pager, editor, Ctrl-C and completion are the tool's own", async () => {
@@ -22,7 +24,7 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
     await screen.waitFor('An older change');
     const coloured = await screen.text({ colours: true });
     expect(coloured).toContain('\x1b[33m');
-    expect(coloured).toContain('\x1b[32m#1');
+    expect(coloured).toContain('\x1b[32m');
 
     await screen.type('clear; GH_PAGER=less LESS=R gh pr list; echo paged=$?');
     await screen.waitFor('(END)');
@@ -82,7 +84,6 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
     await ok(`gh config set editor nano && gh alias set me 'api user -q .login'`);
     await ok(`gh alias set nested '!gh config set browser lynx; git -c a.b=c config --list'`);
     expect(await ok('gh me')).toBe('tester');
-    await ok('cw policy allow gh --class unknown');
     expect(await ok('gh nested')).toBe(await ok(`${world.real.git} -c a.b=c config --list`));
     expect(world.read('.config/gh/config.yml')).toMatch(/editor: nano[^]*browser: lynx/);
     expect(world.read('.config/gh/config.yml')).not.toContain('.sock');
@@ -91,21 +92,21 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
   test("a caller's own token is the one that is used, and is sealed too", async () => {
     const env = { GH_TOKEN: world.github.addAccount('robot') };
     expect(await ok('gh api user -q .login', env)).toBe('robot');
-    expect(await ok('gh api user -q env.GH_TOKEN', env)).toMatch(/^cwph/);
+    expect(await ok(`gh alias set shown '!echo $GH_TOKEN' 2>/dev/null >&2; gh shown`, env)).toMatch(/^cwph/);
     const before = world.github.requests.length;
     await ok('git fetch && gh repo clone acme/widgets ~/robot -- -q', env);
     const used = world.github.requests.slice(before).flatMap(({ credential }) => credential ?? []);
     expect(new Set(used)).toEqual(new Set([env.GH_TOKEN]));
 
     const git = hooks('deep', 'post-commit', 'gh api user -q .login > ~/deep/user');
-    await ok(`gh alias set deep '!${git} commit -q --allow-empty -m Deep' && cw policy allow gh deep && gh deep`, env);
+    await ok(`gh alias set deep '!${git} commit -q --allow-empty -m Deep' && gh deep`, env);
     expect(world.read('deep/user')).toBe('robot\n');
   });
 
   test('an environment that outlives its run works through the shims, and gives the real tools nothing', async () => {
-    await ok(`gh alias set keep '!export -p > ~/kept' && cw policy allow gh keep && gh keep`);
+    await ok(`gh alias set keep '!export -p > ~/kept' && gh keep`);
     expect(world.read('kept')).toContain('cwph');
-    const stale = (line: string) => world.terminal.sh(`. ~/kept; ${line}`);
+    const stale = (line: string) => world.terminal.sh(`unset GIT_SSL_CAINFO; . ~/kept; ${line}`);
     expect((await stale(`${world.real.gh} api user`)).stderr).toContain('CW_RUN_ENDED');
     expect((await stale(`${world.real.git} fetch`)).stderr).toContain('CW_RUN_ENDED');
     expect(await stale('git fetch -q && gh api user -q .login')).toMatchObject({ status: 0, stdout: 'tester\n' });

@@ -63,7 +63,7 @@ test.each([
   const inside = (line: string) => world.terminal.sh(['bwrap', '--dev-bind', '/', '/', ...options(), 'sh', '-c', line]);
   expect(await inside(LOCAL)).toMatchObject(WORKED);
   for (const line of ['gh pr list', 'git push']) expectRefusal(await inside(line), 'CW_SANDBOXED');
-  expect((await inside(`${world.real.git} fetch`)).stderr).toContain('CW_SANDBOXED');
+  expect((await inside(`${world.real.git} ls-remote`)).stderr).toContain('CW_SANDBOXED');
   if (stopsAgent) expect((await world.terminal.sh('cw agent status --json')).stdout).toMatch(/"running": ?false/);
   else expect((await inside(`git push; ls -A ${world.paths.run}`)).stdout).toBe('');
 });
