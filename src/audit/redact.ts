@@ -1,6 +1,7 @@
+import { MIN_SECRET_LENGTH, type ValueFinder } from '../secrets/finder';
+
+export { MIN_SECRET_LENGTH };
 export const HIDDEN = '[hidden]';
-/** Hiding a shorter value would hide ordinary words, and would show where they stood. */
-export const MIN_SECRET_LENGTH = 8;
 const MAX_REASON = 200;
 
 const SECRET_SHAPES: [RegExp, string][] = [
@@ -12,9 +13,11 @@ const SECRET_SHAPES: [RegExp, string][] = [
   [/((?:token|password|passwd|secret|api[_-]?key|encrypted_value)"\s*:\s*")[^"]+/gi, `$1${HIDDEN}`],
 ];
 
-export function redactText(text: string, secrets: readonly string[]): string {
-  const known = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-  const withoutKnown = known.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+/** Hides the vault's values, those `given` beside them, and whatever has a secret's shape. */
+export function redactText(text: string, vault: ValueFinder | undefined, given: readonly string[] = []): string {
+  const known = given.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  const withoutVault = vault?.replace(text, () => HIDDEN) ?? text;
+  const withoutKnown = known.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), withoutVault);
   return SECRET_SHAPES.reduce((rest, [shape, replacement]) => rest.replace(shape, replacement), withoutKnown);
 }
 
@@ -25,8 +28,12 @@ export function hideFlagValue(arg: string, values: readonly string[]): string {
 }
 
 /** `CW_REASON` as one bounded line. */
-export function reasonOf(text: string | undefined, secrets: readonly string[]): string | null {
-  const line = redactText(text ?? '', secrets)
+export function reasonOf(
+  text: string | undefined,
+  vault: ValueFinder | undefined,
+  given?: readonly string[],
+): string | null {
+  const line = redactText(text ?? '', vault, given)
     .replace(/\s+/g, ' ')
     .trim();
   return [...line.slice(0, 2 * MAX_REASON)].slice(0, MAX_REASON).join('') || null;

@@ -1,7 +1,6 @@
-import { MIN_SECRET_LENGTH } from '../audit/redact';
+import type { ValueFinder } from '../secrets/finder';
 
-export function secretsIn(content: Buffer | string, secrets: ReadonlyMap<string, string>): string[] {
-  return [...secrets]
-    .filter(([, value]) => value.length >= MIN_SECRET_LENGTH && content.includes(value))
-    .map(([name]) => `contains the vault secret ${name}`);
+export function secretsIn(content: Buffer | string, secrets: ValueFinder): string[] {
+  const names = new Set(secrets.find(content.toString()).map(({ name }) => name));
+  return [...names].map((name) => `contains the vault secret ${name}`);
 }

@@ -33,4 +33,6 @@ export interface OpenVault {
   note<T>(name: string): T | undefined;
   /** `undefined` removes the note. */
   setNote(name: string, value: unknown): void;
+  /** Several at once, all or nothing. */
+  setNotes(changes: [name: string, value: unknown][]): void;
 }

@@ -2,6 +2,9 @@ import { hkdfSync } from 'node:crypto';
 import { nanoid } from 'nanoid';
 import { attempt } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
+import { ValueFinder } from '../secrets/finder';
+import { LastUse } from '../secrets/last-use';
+import { SecretStore } from '../secrets/store';
 import { damagedVault, holds, type VaultContent, writeVaultFiles } from './file';
 import { KEY_BYTES, seal, unseal } from './seal';
 import type { Slot } from './slots';
@@ -15,19 +18,22 @@ export function loginId({ tool, protocol, host, path, account }: Login): string 
 
 /** While it is open, memory is the truth: an edit to the file changes nothing, and the next write replaces it. */
 export class Vault implements OpenVault {
+  readonly named: SecretStore;
   private loginList: Login[] | undefined;
-  private secretList: string[] | undefined;
+  private finder: ValueFinder | undefined;
 
   private constructor(
     private readonly paths: HomePaths,
     readonly key: Buffer,
     private content: VaultContent,
     private ids: Map<string, string>,
-  ) {}
+  ) {
+    this.named = new SecretStore(this, new LastUse(paths.lastUse, this.derivedKey('last use')));
+  }
 
   static create(paths: HomePaths, key: Buffer, slots: Slot[], notes: Record<string, unknown>): Vault {
     const vault = new Vault(paths, key, { generation: 0, slots, index: '', records: {} }, new Map());
-    vault.change(Object.entries(notes));
+    vault.setNotes(Object.entries(notes));
     return vault;
   }
 
@@ -57,7 +63,7 @@ export class Vault implements OpenVault {
   }
 
   setNote(name: string, value: unknown): void {
-    this.change([[name, value]]);
+    this.setNotes([[name, value]]);
   }
 
   logins(): readonly Login[] {
@@ -70,21 +76,22 @@ export class Vault implements OpenVault {
     return secret;
   }
 
-  /** Every login's value, for hiding them in what is shown and logged. */
-  secrets(): readonly string[] {
-    return (this.secretList ??= this.logins().map((login) => this.secretOf(login)));
+  /** Every value, by the name that a card or a mask may show for it. A 1Password reference is no secret. */
+  *values(): Iterable<[name: string, value: string]> {
+    for (const login of this.logins()) yield [`${login.account}@${login.host}`, this.secretOf(login)];
+    for (const secret of this.named.all()) if (secret.kind !== 'op') yield [secret.name, this.named.stored(secret)];
   }
 
-  /** Each value by the name that a card may show for it. */
-  namedSecrets(): ReadonlyMap<string, string> {
-    return new Map(this.logins().map((login) => [`${login.account}@${login.host}`, this.secretOf(login)]));
+  /** For hiding those values in what is shown and logged. */
+  secrets(): ValueFinder {
+    return (this.finder ??= new ValueFinder(this.values()));
   }
 
   replaceLogins(tool: string, logins: LoginWithSecret[]): void {
     const kept = this.logins().filter((login) => login.tool !== tool);
     const dropped = this.logins().filter((login) => login.tool === tool);
     const added = logins.map(({ secret, ...login }) => ({ secret, login }));
-    this.change([
+    this.setNotes([
       ...dropped.map((login): [string, unknown] => [loginId(login), undefined]),
       ...added.map(({ login, secret }): [string, unknown] => [loginId(login), secret]),
       [LOGINS, [...kept, ...added.map(({ login }) => login)]],
@@ -104,8 +111,7 @@ export class Vault implements OpenVault {
     writeVaultFiles(this.paths, this.content);
   }
 
-  /** All or nothing. `undefined` removes a record. */
-  private change(changes: [name: string, value: unknown][]): void {
+  setNotes(changes: [name: string, value: unknown][]): void {
     const ids = new Map(this.ids);
     const fresh: Record<string, string> = {};
     for (const [name, value] of changes) {
@@ -124,6 +130,7 @@ export class Vault implements OpenVault {
     writeVaultFiles(this.paths, content);
     this.content = content;
     this.ids = ids;
-    this.loginList = this.secretList = undefined;
+    this.loginList = this.finder = undefined;
+    this.named.forget();
   }
 }

@@ -1,0 +1,122 @@
+import { realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { CommandClass } from '../../src/classify/types';
+import { attempt, CwError } from '../../src/diagnostics/error';
+import type { SecretsApi } from '../../src/protocol/secrets';
+import { type NewSecret, SECRET_KINDS } from '../../src/secrets/types';
+import { assertStorable, canonicalBindings } from '../../src/secrets/validate';
+import type { Call, Topic } from '../call';
+import { administrativeRequest, authorize, isPersonsOwnCommand, record, type Request } from '../pipeline';
+import { release } from '../secrets/release';
+import { flag, listOf, none, oneOf, shape, text, words } from './checks';
+import { enrol, firstTerminal } from './enrolment';
+
+/** A look into the vault, which levels and rules decide. */
+function lookRequest(call: Call, args: string[], commandClass: CommandClass, why: string, secrets?: string[]): Request {
+  const { inspection } = administrativeRequest(call, args, why);
+  const target = () => Promise.resolve(secrets ? { secrets } : {});
+  return { call, tool: 'cw', args, inspection: { ...inspection, class: commandClass, target } };
+}
+
+function projectFolder({ cwd }: Call, given: string): string {
+  const folder = attempt(() => realpathSync(resolve(cwd, given)));
+  if (folder && statSync(folder).isDirectory()) return folder;
+  throw new CwError('CW_USAGE', `the project ${given} is not a folder`, 'Give the folder that the name belongs to.');
+}
+
+async function prepare(call: Call, given: NewSecret): Promise<NewSecret> {
+  const secret = { ...given, ...canonicalBindings(given) };
+  if (given.project !== undefined) secret.project = projectFolder(call, given.project);
+  assertStorable(secret);
+  if (secret.kind === 'totp') (await import('../../src/secrets/totp')).totpCode(secret.value);
+  return secret;
+}
+
+/** All that the person approves, as `cw save` takes it. */
+function saveWords({ name, project, kind = 'value', hosts, headers, queryFields, bodyFields }: NewSecret): string[] {
+  const flags = {
+    project: project ? [project] : [],
+    host: hosts,
+    header: headers,
+    query: queryFields,
+    field: bodyFields,
+  };
+  const values = Object.entries(flags).flatMap(([option, all = []]) => all.flatMap((one) => [`--${option}`, one]));
+  return [name, ...(kind === 'totp' ? ['--totp'] : []), ...values];
+}
+
+function assertFree({ agent }: Call, secrets: NewSecret[]): void {
+  const taken = secrets.find((secret) => agent.store.vault.named.get(secret));
+  if (taken) throw new CwError('CW_EXISTS', `there is a secret named ${taken.name} already`);
+}
+
+export const topic: Topic<keyof SecretsApi> = {
+  checks: {
+    'secrets.save': shape(
+      {
+        secrets: listOf(
+          shape(
+            { name: text, value: text },
+            {
+              project: text,
+              kind: oneOf(SECRET_KINDS),
+              hosts: words,
+              headers: words,
+              queryFields: words,
+              bodyFields: words,
+            },
+          ),
+        ),
+      },
+      { force: flag },
+    ),
+    'secrets.delete': shape({ name: text }, { project: text, global: flag }),
+    'secrets.list': none,
+    'secrets.read': shape({ name: text }),
+  },
+
+  methods: {
+    async 'secrets.save'(call, { secrets: given, force }) {
+      const { agent } = call;
+      const secrets = await Promise.all(given.map((secret) => prepare(call, secret)));
+      if (!force) assertFree(call, secrets);
+      const args = ['save', ...secrets.flatMap(saveWords), ...(force ? ['--force'] : [])];
+      const why = force ? 'saves a secret, over any of that name' : 'saves a new secret';
+      const request = administrativeRequest(call, args, why);
+      const first = agent.store.obstacle ? undefined : firstTerminal(call);
+      if (first) {
+        record(request, { by: 'policy', decision: 'allow', why: `enrolled ${first.key} as the first terminal` });
+        enrol(agent, first.key, 'terminal');
+        agent.desktop.learnFromTerminal(call.env);
+      } else await authorize(request);
+      // Another command may have taken the name while the card waited.
+      if (!force) assertFree(call, secrets);
+      return { saved: agent.store.vault.named.save(secrets), enrolled: first?.key ?? null };
+    },
+
+    async 'secrets.delete'(call, { name, project, global }) {
+      const { named } = call.agent.store.vault;
+      const folder = project === undefined ? undefined : resolve(call.cwd, project);
+      const exact = folder && (attempt(() => realpathSync(folder)) ?? folder);
+      const secret = global || exact ? named.get({ name, project: exact }) : named.resolve(name, call.cwd);
+      if (!secret) throw new CwError('CW_NO_SECRET', `there is no ${exact ? `${name} in ${exact}` : `global ${name}`}`);
+      const args = ['delete', name, ...(secret.project ? ['--project', secret.project] : [])];
+      await authorize(administrativeRequest(call, args, 'deletes a secret for good'));
+      call.agent.store.vault.named.delete([secret]);
+      return secret;
+    },
+
+    async 'secrets.list'(call) {
+      await authorize(lookRequest(call, ['secrets'], 'read', "lists the secrets' names"));
+      const secrets = call.agent.store.vault.named.list();
+      if (isPersonsOwnCommand(call)) return secrets;
+      return secrets.map((secret) => (secret.kind === 'canary' ? { ...secret, kind: 'value' } : secret));
+    },
+
+    async 'secrets.read'(call, { name }) {
+      const secret = call.agent.store.vault.named.resolve(name, call.cwd);
+      await authorize(lookRequest(call, ['read', name], 'reveal', `prints the value of ${name}`, [name]));
+      return { name, value: await release(call, secret) };
+    },
+  },
+};

@@ -1,0 +1,11 @@
+import type { ListedSecret, NamedSecret, NewSecret } from '../secrets/types';
+import type { Method, None } from './method';
+
+export interface SecretsApi {
+  /** All or nothing. Without `force`, a name that is taken fails with CW_EXISTS. */
+  'secrets.save': Method<{ secrets: NewSecret[]; force?: boolean }, { saved: NamedSecret[]; enrolled: string | null }>;
+  /** The secret that the name means in `project`, or in the caller's folder. With `global`, the one of no project. */
+  'secrets.delete': Method<{ name: string; project?: string; global?: boolean }, NamedSecret>;
+  'secrets.list': Method<None, ListedSecret[]>;
+  'secrets.read': Method<{ name: string }, { name: string; value: string }>;
+}

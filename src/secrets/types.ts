@@ -1,0 +1,40 @@
+export const SECRET_KINDS = ['value', 'totp', 'op', 'canary'] as const;
+/** What is stored: the value itself, a TOTP seed, a 1Password `op://` reference, or a planted fake. */
+export type SecretKind = (typeof SECRET_KINDS)[number];
+
+export const MAX_VALUE_BYTES = 1024 * 1024;
+
+export interface SecretId {
+  name: string;
+  /** The real path of the folder in and below which the name means this secret. Absent for a global name. */
+  project?: string;
+}
+
+/** Where the proxy may put a secret. Authentication headers need no naming. */
+export interface Bindings {
+  /** As in `Target.host`: lower case, with a port only if one was given. */
+  hosts: string[];
+  /** Lower case. */
+  headers: string[];
+  queryFields: string[];
+  bodyFields: string[];
+}
+
+export interface NamedSecret extends SecretId, Bindings {
+  kind: SecretKind;
+  createdAt: string;
+}
+
+export interface NewSecret extends SecretId, Partial<Bindings> {
+  value: string;
+  /** `value` unless given. */
+  kind?: SecretKind;
+}
+
+export interface ListedSecret extends NamedSecret {
+  lastUsedAt: string | null;
+}
+
+export function keyOf({ name, project }: SecretId): string {
+  return JSON.stringify([project ?? '', name]);
+}
