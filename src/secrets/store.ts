@@ -13,7 +13,7 @@ const recordOf = (id: SecretId): string => `secret ${keyOf(id)}`;
 
 /** A folder and those above it, nearest first. */
 function foldersFrom(cwd: string): string[] {
-  const folders = [];
+  const folders: string[] = [];
   for (let folder = attempt(() => realpathSync.native(cwd)) ?? cwd; folder !== folders.at(-1); folder = dirname(folder))
     folders.push(folder);
   return folders;
