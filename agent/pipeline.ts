@@ -90,12 +90,11 @@ export function isPersonsOwnCommand({ caller: { chain, launcher } }: Call): bool
 
 /** The command and the caller's reason as they may be shown and stored. */
 export function shownAs({ call, args, inspection }: Request): { args: string[]; reason: string | null } {
-  const secrets = call.agent.store.unlocked?.secrets() ?? [];
+  const secrets = call.agent.store.unlocked?.secrets();
   const given = inspection.secrets ?? [];
-  const hidden = [...secrets, ...given];
   return {
-    args: args.map((arg) => redactText(hideFlagValue(arg, given), hidden)),
-    reason: reasonOf(call.env.CW_REASON, hidden),
+    args: args.map((arg) => redactText(hideFlagValue(arg, given), secrets, given)),
+    reason: reasonOf(call.env.CW_REASON, secrets, given),
   };
 }
 

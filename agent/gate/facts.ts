@@ -3,6 +3,7 @@ import type { Target } from '../../src/classify/types';
 import { firstPush } from '../../src/facts/first-push';
 import { pushFacts } from '../../src/facts/push-facts';
 import { secretsIn } from '../../src/facts/secrets-in';
+import { ValueFinder } from '../../src/secrets/finder';
 import type { Request } from '../pipeline';
 import { agentsGit } from '../runs/real-tool';
 
@@ -12,7 +13,7 @@ const BUDGET_MS = 200;
 export async function gatherFacts({ call: { agent }, args, inspection }: Request, target: Target): Promise<string[]> {
   const signal = AbortSignal.timeout(BUDGET_MS);
   const late = once(signal, 'abort').then((): string[] => []);
-  const secrets = agent.store.unlocked?.namedSecrets() ?? new Map<string, string>();
+  const secrets = agent.store.unlocked?.secrets() ?? new ValueFinder();
   const git = agentsGit(agent);
   const push = inspection.class === 'read' ? undefined : await inspection.push?.();
   const lookups = [

@@ -2,7 +2,13 @@ import { type Code, FIXES } from './codes';
 import { printable } from './printable';
 
 export const REFUSAL_EXIT = 77;
-const EXIT_STATUS: Partial<Record<Code, number>> = { CW_USAGE: 2, CW_NO_TOOL: 127, CW_INTERNAL: 70 };
+const EXIT_STATUS: Partial<Record<Code, number>> = {
+  CW_USAGE: 2,
+  CW_NO_SECRET: 2,
+  CW_EXISTS: 2,
+  CW_NO_TOOL: 127,
+  CW_INTERNAL: 70,
+};
 const STORAGE_ERRORS = new Set(['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'EFBIG', 'EIO']);
 
 export class CwError extends Error {

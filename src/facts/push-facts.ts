@@ -1,12 +1,12 @@
 import type { PlannedPush, PushUpdate } from '../git/push-target';
 import { shortRef } from '../git/refs';
 import { runGit } from '../git/run';
+import type { ValueFinder } from '../secrets/finder';
 import { secretsIn } from './secrets-in';
 
 export interface FactSources {
   git: string;
-  /** Names and values. */
-  secrets: ReadonlyMap<string, string>;
+  secrets: ValueFinder;
   timeoutMs: number;
 }
 

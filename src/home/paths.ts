@@ -12,6 +12,7 @@ export function homePaths(root: string) {
     launch: join(root, 'launch.json'),
     vault: join(root, 'vault.json'),
     vaultCopy: join(root, 'vault.copy.json'),
+    lastUse: join(root, 'last-use'),
     policy: join(root, 'policy.json'),
     journal: join(root, 'journal.json'),
     audit: join(root, 'audit'),

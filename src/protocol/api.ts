@@ -6,6 +6,7 @@ import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
 import type { Method, None } from './method';
+import type { SecretsApi } from './secrets';
 
 export interface Whoami {
   key: string;
@@ -77,7 +78,7 @@ export interface Undo {
 }
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
-export type Api = CoreApi;
+export type Api = CoreApi & SecretsApi;
 
 export interface CoreApi {
   status: Method<None, AgentStatus>;
