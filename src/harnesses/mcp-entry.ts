@@ -1,0 +1,26 @@
+import { join } from 'node:path';
+import type { HomePaths } from '../home/paths';
+import type { McpSupport } from './types';
+
+export const SERVER_NAME = 'cmdwarden';
+
+export interface Server {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+/** The home's own `cw` finds that home by itself, which matters where a harness passes on no variables. */
+export function ownServer(paths: HomePaths): Server {
+  return { command: join(paths.bin, 'cw'), args: ['mcp', 'serve'], env: {} };
+}
+
+export function mcpEntry({ fields, oneList }: McpSupport, { command, args, env }: Server): Record<string, unknown> {
+  const variables = Object.keys(env).length > 0 && { [oneList ? 'environment' : 'env']: env };
+  return { ...fields, ...(oneList ? { command: [command, ...args] } : { command, args }), ...variables };
+}
+
+/** `value` under each of `keys` in turn. */
+export function nested(keys: readonly string[], value: unknown): unknown {
+  return keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+}
