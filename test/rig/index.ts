@@ -8,7 +8,7 @@ export { startDisplay, startKeyring } from './desktop';
 export { holdsSecret } from './files';
 export type { GitHub } from './github/github';
 export { Screen } from './screen';
-export { checkout, fullTools, tools } from './tools';
+export { checkout, tools } from './tools';
 export { PASSPHRASE, World, type WorldLauncher, type WorldOptions } from './world';
 
 /** Call it at the top of a file or `describe`. The worlds that its result starts end after each test, or after all. */

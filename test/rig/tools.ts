@@ -15,9 +15,3 @@ export const tools = {
   sshd: join(conda, 'sshd'),
   tini: join(debian, 'tini'),
 };
-
-/** Only `npm run test:full` fetches these. */
-export const fullTools = {
-  node22: join(checkout, '.cache/tools/node22/bin/node'),
-  claude: join(checkout, '.cache/tools/node22/harness/node_modules/.bin/claude'),
-};
