@@ -60,7 +60,8 @@ export function credentialFor(exchange: Exchange): Credential | undefined {
   const usable = lent ? [lent] : agent.store.vault.logins().filter(({ tool, active }) => tool === 'gh' && active);
   const login = usable.find(isFor);
   if (login) return credential({ login, secret: agent.store.vault.secretOf(login), placeholder, user, scheme });
-  if (channel === 'gh' && PUBLIC_FILES.test(origin.hostname)) return undefined;
+  // An old gh also takes its token along on a redirect. The request goes on without it.
+  if (channel === 'gh' && (PUBLIC_FILES.test(origin.hostname) || run.seen.has(origin.origin))) return undefined;
   throw new CwError('CW_HOST', `there is no login for ${origin.origin} that this command may use, so nothing was sent`);
 }
 

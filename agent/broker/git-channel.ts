@@ -15,6 +15,13 @@ import { hostnameOf, routeTo } from './route';
 export const PROXY_USERS = { opened: 'cw', relayed: 'relay' } as const;
 /** Anyone on this machine can connect, so a connection gets this long to show its run. */
 const INTRODUCTION_MS = 10_000;
+/** For a host with no login, git is not told the proxy's method, and waits to be asked for the password. */
+const CHALLENGE = [
+  'HTTP/1.1 407 Proxy Authentication Required',
+  'Proxy-Authenticate: Basic realm="CmdWarden"',
+  'Connection: close',
+  'Content-Length: 0\r\n\r\n',
+].join('\r\n');
 
 interface Client {
   placeholder: string;
@@ -31,6 +38,7 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
 
   const server = httpServer(async (incoming, response) => {
     const { socket, url = '' } = incoming;
+    if (!clients.has(socket) && !incoming.headers['proxy-authorization']) return void socket.end(CHALLENGE);
     const client = clients.get(socket) ?? introduce(agent, incoming);
     const run = runOf(client);
     if (!client || !run) throw runEnded();
@@ -44,6 +52,7 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
   });
 
   async function connect(incoming: IncomingMessage, socket: Socket): Promise<void> {
+    if (!incoming.headers['proxy-authorization']) return void socket.end(CHALLENGE);
     const client = introduce(agent, incoming);
     const run = runOf(client);
     const origin = new URL(`https://${incoming.url}`);

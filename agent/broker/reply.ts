@@ -32,8 +32,7 @@ export async function reply(
   const { response, incoming, run, channel, path } = exchange;
   const status = answer.statusCode ?? 502;
   const headers = endToEnd(answer.headers);
-  if (headers.location?.startsWith('http://'))
-    run.seen.add(attempt(() => new URL(headers.location ?? '').origin) ?? '');
+  if (headers.location) run.seen.add(attempt(() => new URL(headers.location ?? '').origin) ?? '');
   const disguises = credential && credential.secret.length >= MIN_SECRET_LENGTH ? credential.disguises : [];
   const disguise = (text: string): string =>
     disguises.reduce((rest, [real, shown]) => rest.replaceAll(real, shown), text);

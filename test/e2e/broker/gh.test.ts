@@ -107,8 +107,7 @@ describe.each(AGES)('the %s gh', (age) => {
     restore();
     expect(stderr).toContain('Bad asset');
     expect(stderr).not.toContain('CW_');
-    // The old gh leaves its draft behind by itself.
-    expect(world.github.received({ method: 'DELETE', path: /releases/ })).toHaveLength(age === 'new' ? 1 : 0);
+    expect(world.github.received({ method: 'DELETE', path: /releases/ })).toHaveLength(1);
   });
 
   test('an approved release follows a renamed repository', async () => {

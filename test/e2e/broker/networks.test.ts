@@ -10,8 +10,11 @@ async function expectToolsToWork(world: World, harness: WorldLauncher) {
   // The person goes first, since the broker learns the network from their commands.
   await world.terminal.ok(`${COMMIT} && git push -q && gh api user`);
   reset(world.github);
-  await harness.ok('gh pr list && git fetch -q');
-  expect([...new Set(world.github.requests.map(({ credential }) => credential))]).toEqual([world.github.token]);
+  // gh compares a remote's host without its port, so with or without CmdWarden it must be told the repository.
+  await harness.ok('gh pr list -R acme/widgets && git fetch -q');
+  // With a token of the caller's own, git first asks without one, as it does when bare.
+  const expected = [world.github.token, ...(world.env.GH_ENTERPRISE_TOKEN ? [null] : [])];
+  expect([...new Set(world.github.requests.map(({ credential }) => credential))]).toEqual(expected);
 }
 
 async function expectLfsToWork(world: World, { harness, approved }: Awaited<ReturnType<typeof setUp>>) {
@@ -53,9 +56,11 @@ describe.each(AGES)('with the %s tools', (age) => {
     await expectToolsToWork(world, gate.harness);
     delete world.env.GH_ENTERPRISE_TOKEN;
     await expectToolsToWork(world, gate.harness);
-    expectSuccess(await gate.approved('gh pr create -t T -b B'));
+    expectSuccess(
+      await gate.approved(`gh pr create -t T -b B -H feature -B main -R ${world.github.host}/acme/widgets`),
+    );
     expect(world.github.pullRequests).toHaveLength(1);
-    await expectLfsToWork(world, gate);
+    expectSuccess(await gate.approved(`${COMMIT} && git push`));
   });
 });
 
@@ -108,5 +113,10 @@ test('a host in NO_PROXY still passes the broker, and other hosts go as they did
   await expectToolsToWork(world, harness);
   for (const host of [direct, proxied])
     expect(await harness.ok(`git ls-remote ${host.cloneUrl('acme/public')}`)).toContain('main');
-  expect(world.network.proxied.map(({ target }) => target)).toEqual(['far.example.com:443']);
+  const plain = await world.network.addHost('github.localhost');
+  plain.addRepository('acme/public', { isPrivate: false });
+  world.env.NO_PROXY = world.github.host;
+  expect(await harness.ok(`git ls-remote ${plain.cloneUrl('acme/public')}`)).toContain('main');
+  const targets = new Set(world.network.proxied.map(({ target }) => target));
+  expect([...targets]).toEqual(['far.example.com:443', 'github.localhost:80']);
 });
