@@ -1,25 +1,51 @@
-import { attempt, CwError } from '../../src/diagnostics/error';
-import { keyFromKeyring, keyFromSecret, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
+import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
+import type { Restored } from '../../src/backup/contents';
+import { keyFromSecret, keyFromSystem, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
 import type { Call, Handlers } from '../call';
 import { stop } from '../lifecycle';
-import { administrativeRequest, record, recordRefusal } from '../pipeline';
+import { administrativeRequest, authorize, record, recordRefusal } from '../pipeline';
 import { isAgent } from '../identity/launchers';
 
-async function createVault(call: Call, passphrase: string | undefined): Promise<string> {
-  const { agent, caller, env } = call;
-  if (isAgent(caller.launcher)) {
-    const fix = 'Ask the person to run `cw harden gh git` in their own terminal. Do not work around the gate.';
-    throw new CwError('CW_POLICY', 'an AI harness cannot make the vault, since it would know the passphrase', fix);
+/** No card is offered: whoever chooses or is shown a key to the vault can read all of it, for good. */
+export function refuseHarness({ caller }: Call, action: string): void {
+  if (!isAgent(caller.launcher)) return;
+  const fix = 'Ask the person to do this in their own terminal. Do not work around the gate.';
+  throw new CwError('CW_POLICY', `an AI harness cannot ${action}`, fix);
+}
+
+/** Lets the person, or a launcher that they approve, handle a key to the vault. */
+export async function permitKeyHandling(call: Call, args: string[], why: string, action: string): Promise<void> {
+  const request = administrativeRequest(call, args, why, true);
+  try {
+    refuseHarness(call, action);
+  } catch (error) {
+    recordRefusal(request, { by: 'policy' }, toCwError(error));
+    throw error;
   }
+  await authorize(request);
+}
+
+export function assertPassphrase(passphrase: string | undefined): void {
   if (passphrase === '')
     throw new CwError('CW_USAGE', 'the passphrase is empty', 'Give one of at least one character.');
+}
+
+/** Returns the recovery code. */
+export async function createVault(call: Call, passphrase: string | undefined, content?: Restored): Promise<string> {
+  const { agent, env } = call;
+  refuseHarness(call, 'make the vault, since it would know the passphrase');
+  assertPassphrase(passphrase);
   const recoveryCode = newRecoveryCode();
-  await agent.store.create(async (key) => [
-    passphrase === undefined
-      ? await keyringSlot(await agent.desktop.keyringFor(env), key)
-      : await secretSlot('passphrase', passphrase, key),
-    await secretSlot('recovery', recoveryCode, key),
-  ]);
+  await agent.store.create(
+    async (key) => [
+      passphrase === undefined
+        ? await keyringSlot(await agent.desktop.keyringFor(env), key)
+        : await secretSlot('passphrase', passphrase, key),
+      await secretSlot('recovery', recoveryCode, key),
+    ],
+    content?.records,
+    content?.policy,
+  );
   return recoveryCode;
 }
 
@@ -28,7 +54,7 @@ async function openVault(call: Call, passphrase: string | undefined): Promise<vo
   const { store } = agent;
   if (passphrase !== undefined) store.open(await keyFromSecret(store.slots, passphrase));
   else if (!store.unlocked) {
-    const key = await keyFromKeyring(store.slots, await agent.desktop.keyringFor(env));
+    const key = await keyFromSystem(store.slots, await agent.desktop.keyringFor(env));
     const wasLockedByPerson = store.isLockedByPerson;
     store.open(key);
     // Anyone can make the keyring answer, so undoing `cw lock` takes a terminal, by the policy that is sealed.
@@ -36,7 +62,7 @@ async function openVault(call: Call, passphrase: string | undefined): Promise<vo
       caller.launcher.kind === 'terminal' && agent.launchers.kindOf(caller.launcher.key) === 'terminal';
     if (wasLockedByPerson && !isTerminal) {
       store.lock();
-      throw new CwError('CW_KEYRING', 'only an enrolled terminal can unlock with the keyring');
+      throw new CwError('CW_KEYRING', 'only an enrolled terminal can undo `cw lock` without the passphrase');
     }
   }
   store.confirmUnlock();

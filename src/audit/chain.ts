@@ -40,14 +40,25 @@ export function follow(previous: Link, line: string): Link | undefined {
     : undefined;
 }
 
-/** The head says how far the chain went, so that removing its end, or rewriting all of it, shows. */
-export function signHead(key: Buffer, { seq, hash }: Link): Link & { version: number; mac: string } {
-  return { version: AUDIT_VERSION, seq, hash, mac: createHmac('sha256', key).update(`${seq} ${hash}`).digest('hex') };
+/** The last line's link, if each line comes after the one before it. */
+export function followAll(previous: Link, lines: string[]): Link | undefined {
+  return lines.reduce<Link | undefined>((link, line) => link && follow(link, line), previous);
+}
+
+/** The chain's last row, and in `after` the row that the oldest kept one follows. */
+export interface Head extends Link {
+  after: Link;
+}
+
+/** The head says where the chain starts and how far it went, so that removing either end, or rewriting it, shows. */
+export function signHead(key: Buffer, { seq, hash, after }: Head): Head & { version: number; mac: string } {
+  const mac = createHmac('sha256', key).update(JSON.stringify([seq, hash, after]));
+  return { version: AUDIT_VERSION, seq, hash, after, mac: mac.digest('hex') };
 }
 
 /** Undefined when it is missing or not authentic. */
-export function readHead(path: string, key: Buffer): Link | undefined {
+export function readHead(path: string, key: Buffer): Head | undefined {
   const head = attempt(() => readJson(path)) as ReturnType<typeof signHead> | undefined;
   if (head) assertKnownVersion(path, head.version, AUDIT_VERSION);
-  return head && head.mac === signHead(key, head).mac ? { seq: head.seq, hash: head.hash } : undefined;
+  return head && head.mac === signHead(key, head).mac ? head : undefined;
 }

@@ -8,6 +8,7 @@ import {
   readFileSync,
   readSync,
   renameSync,
+  rmSync,
   writeFileSync,
 } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -15,11 +16,12 @@ import { basename, join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { attempt, CwError } from '../diagnostics/error';
 import { writeJson } from '../home/files';
-import { follow, type Link, linkOf, nextLine, readHead, signHead, START } from './chain';
-import { linesNewestFirst, linesOf, segmentPath, segments } from './segments';
-import type { AuditEntry } from './types';
+import { follow, followAll, type Head, type Link, linkOf, nextLine, readHead, signHead, START } from './chain';
+import { firstSeqOf, linesNewestFirst, linesOf, segmentPath, segments, segmentsOver } from './segments';
+import type { AuditEntry, Verified } from './types';
 
-const SEGMENT_BYTES = 8 * 1024 * 1024;
+const CAP_BYTES = 64 * 1024 * 1024;
+const SEGMENTS_IN_CAP = 8;
 /** The head follows the rows at this distance, so that a burst of reads costs one sync. */
 const HEAD_DELAY_MS = 1000;
 /** A long check must not hold up the shims. */
@@ -30,12 +32,18 @@ export class AuditLog {
   private segment: string;
   private key: Buffer | undefined;
   /** What head.json holds, if it is authentic. */
-  private head: Link | undefined;
+  private head: Head | undefined;
   /** Whether the rows follow from the head. Otherwise the head stays where it is, as the evidence. */
   private isAnchored = false;
   private headTimer: NodeJS.Timeout | undefined;
+  private checksUnderWay = 0;
+  private readonly segmentBytes: number;
 
-  constructor(private readonly folder: string) {
+  constructor(
+    private readonly folder: string,
+    private readonly capBytes = CAP_BYTES,
+  ) {
+    this.segmentBytes = capBytes / SEGMENTS_IN_CAP;
     this.segment = segments(folder).at(-1) ?? segmentPath(folder, 1);
     attempt(() => {
       this.dropTornRow();
@@ -46,10 +54,11 @@ export class AuditLog {
   /** Starts to authenticate the head. Rows past the old head are accepted only if they follow from it. */
   open(key: Buffer, isNewVault: boolean): void {
     this.key = key;
-    if (isNewVault) return this.writeHead();
+    if (isNewVault) return this.writeHead(START);
     const head = (this.head = attempt(() => readHead(this.headPath, key)));
     this.isAnchored = Boolean(head && attempt(() => this.continuesFrom(head)));
     if (head?.seq !== this.last.seq) this.advanceHead();
+    attempt(() => this.dropOldest());
   }
 
   /** Rows go on being chained while the vault is locked, and the head takes them in when it opens. */
@@ -61,29 +70,37 @@ export class AuditLog {
   /** Throws when the row cannot be written, and then leaves no part of it. */
   append(entry: AuditEntry): void {
     const { line, ...link } = nextLine(this.last, { time: new Date().toISOString(), ...entry });
-    this.withSegment((fd, size) => {
+    const isFull = this.withSegment((fd, size) => {
+      const isLastRow = size + Buffer.byteLength(line) >= this.segmentBytes;
       try {
         writeFileSync(fd, line);
-        if (entry.class !== 'read' && entry.class !== 'local') fdatasyncSync(fd);
+        if (isLastRow || (entry.class !== 'read' && entry.class !== 'local')) fdatasyncSync(fd);
       } catch (error) {
         ftruncateSync(fd, size);
         throw error;
       }
-      if (size < SEGMENT_BYTES) return;
-      fdatasyncSync(fd);
-      this.segment = segmentPath(this.folder, link.seq + 1);
+      return isLastRow;
     });
     this.last = link;
+    if (isFull) {
+      this.segment = segmentPath(this.folder, link.seq + 1);
+      attempt(() => this.dropOldest());
+    }
     if (this.key) this.headTimer ??= setTimeout(() => this.advanceHead(), HEAD_DELAY_MS).unref();
   }
 
-  /** Returns the number of rows. */
-  async verify(): Promise<number> {
+  /** Fails with CW_AUDIT_BROKEN, naming the first bad row. */
+  verify(): Promise<Verified> {
+    this.checksUnderWay++;
+    return this.checkRows().finally(() => this.checksUnderWay--);
+  }
+
+  private async checkRows(): Promise<Verified> {
     const { head, last: end } = this;
     const broken = (what: string): CwError => new CwError('CW_AUDIT_BROKEN', `in ${this.folder}, ${what}`);
     if (!this.isHeadOnDisk() || !head) throw broken('head.json was changed or removed');
-    let reached = START;
-    for (const path of segments(this.folder)) {
+    let reached = head.after;
+    for (const path of segments(this.folder).filter((each) => firstSeqOf(each) > head.after.seq)) {
       for (const line of linesOf(await readFile(path))) {
         // Rows that came during this check may be half written.
         if (reached.seq === end.seq && this.last !== end) break;
@@ -100,7 +117,7 @@ export class AuditLog {
     }
     const expected = Math.max(head.seq, end.seq);
     if (reached.seq < expected) throw broken(`the rows after ${reached.seq} were removed; there were ${expected}`);
-    return reached.seq;
+    return { rows: reached.seq - head.after.seq, rotatedOut: head.after.seq };
   }
 
   /** Moves a broken log out of the way and starts a new chain. Returns where it went. */
@@ -109,7 +126,7 @@ export class AuditLog {
     attempt(() => renameSync(this.folder, aside));
     this.last = START;
     this.segment = segmentPath(this.folder, 1);
-    this.writeHead();
+    this.writeHead(START);
     return aside;
   }
 
@@ -119,7 +136,7 @@ export class AuditLog {
 
   private isHeadOnDisk(): boolean {
     const found = this.key && readHead(this.headPath, this.key);
-    return found !== undefined && found.hash === this.head?.hash;
+    return found !== undefined && found.hash === this.head?.hash && found.after.seq === this.head.after.seq;
   }
 
   /** A head that someone changed is left so. If the disk is full, the next row tries again. */
@@ -129,21 +146,39 @@ export class AuditLog {
     attempt(() => this.isAnchored && this.isHeadOnDisk() && this.writeHead());
   }
 
+  /** Leaves room under the cap for one more segment. The head moves first, so a crash leaves only a spare file. */
+  private dropOldest(): void {
+    if (this.checksUnderWay > 0 || !this.isAnchored || !this.head || !this.isHeadOnDisk()) return;
+    const all = segments(this.folder);
+    const dropped = segmentsOver(this.capBytes - this.segmentBytes, all);
+    if (dropped.length === 0) return;
+    let { after } = this.head;
+    for (const path of dropped.filter((each) => firstSeqOf(each) > after.seq)) {
+      const end = followAll(after, linesOf(readFileSync(path)));
+      // Rows that were changed are evidence, and stay until a person sets them aside.
+      if (!end) return;
+      after = end;
+    }
+    this.writeHead(after);
+    for (const path of dropped) rmSync(path);
+  }
+
   /** The rows are synced first, so that a power cut cannot leave the head ahead of them. */
-  private writeHead(): void {
+  private writeHead(after = this.head?.after ?? START): void {
     if (!this.key) return;
     this.withSegment((fd) => fdatasyncSync(fd));
-    writeJson(this.headPath, signHead(this.key, this.last));
-    this.head = this.last;
+    const head = signHead(this.key, { ...this.last, after });
+    writeJson(this.headPath, head);
+    this.head = head;
     this.isAnchored = true;
   }
 
   /** Opened by name each time: a descriptor kept open would go on writing to a file that someone had removed. */
-  private withSegment(action: (fd: number, size: number) => void): void {
+  private withSegment<T>(action: (fd: number, size: number) => T): T {
     const open = (): number => openSync(this.segment, 'a+', 0o600);
     const fd = attempt(open) ?? (mkdirSync(this.folder, { recursive: true, mode: 0o700 }), open());
     try {
-      action(fd, fstatSync(fd).size);
+      return action(fd, fstatSync(fd).size);
     } finally {
       closeSync(fd);
     }
@@ -177,7 +212,6 @@ export class AuditLog {
       if ((linkOf(line)?.seq ?? 0) <= head.seq) break;
       after.push(line);
     }
-    const reached = after.reduceRight<Link | undefined>((link, line) => link && follow(link, line), head);
-    return reached?.hash === this.last.hash;
+    return followAll(head, after.reverse())?.hash === this.last.hash;
   }
 }

@@ -1,5 +1,5 @@
-import { closeSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { attempt } from '../diagnostics/error';
 
 const BLOCK_BYTES = 64 * 1024;
@@ -19,6 +19,17 @@ export function segments(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
+export function firstSeqOf(segment: string): number {
+  return parseInt(basename(segment), 10);
+}
+
+/** The oldest segments, which must go for the rest to fit in `maxBytes`. The newest always stays. */
+export function segmentsOver(maxBytes: number, all: string[]): string[] {
+  let total = 0;
+  const last = all.findLastIndex((path) => (total += statSync(path).size) > maxBytes);
+  return all.slice(0, Math.min(last + 1, all.length - 1));
+}
+
 /** Without a byte order mark, line endings or blank lines. */
 export function linesOf(bytes: Uint8Array): string[] {
   return new TextDecoder().decode(bytes).split(/\r?\n/).filter(Boolean);
@@ -27,7 +38,9 @@ export function linesOf(bytes: Uint8Array): string[] {
 /** Reads only as far back as it is asked to. */
 export function* linesNewestFirst(folder: string): Generator<string> {
   for (const path of segments(folder).reverse()) {
-    const fd = openSync(path, 'r');
+    // A long search may find that its last segment was rotated out meanwhile.
+    const fd = attempt(() => openSync(path, 'r'));
+    if (fd === undefined) continue;
     try {
       let rest = Buffer.alloc(0);
       for (let end = fstatSync(fd).size; end > 0; end -= BLOCK_BYTES) {

@@ -45,3 +45,9 @@ export interface AuditFilter {
   /** Text that the command, target, folder or reason holds, in any letter case. */
   search?: string;
 }
+
+export interface Verified {
+  rows: number;
+  /** Older rows that were dropped to keep the log under its cap. */
+  rotatedOut: number;
+}

@@ -4,7 +4,7 @@ import type { HomePaths } from '../home/paths';
 import type { Api } from '../protocol/api';
 import { call } from './client';
 import { done, paint } from './format';
-import { hasTerminal, promptSecret } from './input';
+import { hasTerminal, promptSecret, readSecret } from './input';
 
 export type Opened = Api['unlock']['result'];
 
@@ -21,12 +21,24 @@ async function choosePassphrase(): Promise<string> {
     throw new CwError('CW_KEYRING', 'there is no vault yet, and no system keyring or terminal to make one', USE_STDIN);
   }
   say('No system keyring is in reach, so a passphrase will protect the vault.');
+  return promptTwice('New passphrase:');
+}
+
+async function promptTwice(message: string): Promise<string> {
   for (let tried = 0; tried < TRIES; tried++) {
-    const passphrase = await promptSecret('New passphrase:');
+    const passphrase = await promptSecret(message);
     if (passphrase === (await promptSecret('The same again:'))) return passphrase;
     say('The two differ.');
   }
-  throw new CwError('CW_PASSPHRASE', 'the passphrases differ, so no vault was made', 'Run the command again.');
+  throw new CwError('CW_PASSPHRASE', 'the passphrases differ, so nothing was changed', 'Run the command again.');
+}
+
+/** From standard input under `--stdin`, or else by prompt. A new one is typed twice. */
+export function readPassphrase(message: string, { stdin, isNew }: { stdin: boolean; isNew: boolean }): Promise<string> {
+  if (stdin && !process.stdin.isTTY) return readSecret(process.stdin);
+  if (hasTerminal()) return isNew ? promptTwice(message) : promptSecret(message);
+  const fix = 'Run it in a terminal, or add --stdin and pipe the passphrase in.';
+  throw new CwError('CW_USAGE', 'there is no terminal to ask for the passphrase on', fix);
 }
 
 async function unlockByPrompt(paths: HomePaths): Promise<Opened> {
@@ -54,11 +66,24 @@ export async function openVault(paths: HomePaths): Promise<Opened> {
   return vault === 'absent' ? call(paths, 'unlock', { passphrase: await choosePassphrase() }) : unlockByPrompt(paths);
 }
 
-export function creationLines({ slots, recoveryCode = '' }: Opened): string[] {
+export function recoveryLines(recoveryCode: string): string[] {
   return [
-    done(`Created the vault. It opens with ${slots.includes('keyring') ? 'your system keyring' : 'your passphrase'}.`),
     '',
     `  Recovery code: ${paint('bold', printable(recoveryCode))}`,
     '  It is shown only this once, and opens the vault too. Keep it away from this machine.',
   ];
+}
+
+export function creationLines({ slots, recoveryCode = '' }: Opened): string[] {
+  return [
+    done(`Created the vault. It opens with ${slots.includes('keyring') ? 'your system keyring' : 'your passphrase'}.`),
+    ...recoveryLines(recoveryCode),
+  ];
+}
+
+/** Offers to unlock first, so that nobody types a new passphrase only to hear that the vault is locked. */
+export async function prepareKeyHandling(paths: HomePaths): Promise<void> {
+  if (!hasTerminal() || (await call(paths, 'status', {})).vault !== 'locked') return;
+  // A harness must not show the person a prompt for their passphrase.
+  if (!(await call(paths, 'whoami', {})).key.startsWith('harness:')) await openVault(paths);
 }

@@ -1,0 +1,36 @@
+import { loginName } from '../logins/login-list';
+import type { Holdings, RestoreReport } from '../protocol/backup';
+import type { LoginWithSecret } from '../vault/types';
+import { loginId, type Vault } from '../vault/vault';
+import { loginsIn, type Restored } from './contents';
+
+export function holdingsOf(content: Restored): Holdings {
+  return { logins: loginsIn(content).map(loginName), secrets: [] };
+}
+
+function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): { taken: string[]; kept: string[] } {
+  const held = new Map(vault.logins().map((login) => [loginId(login), { ...login, secret: vault.secretOf(login) }]));
+  const differing = backup.filter((login) => held.get(loginId(login))?.secret !== login.secret);
+  const kept = differing.filter((login) => held.has(loginId(login)) && !force);
+  const taken = differing.filter((login) => !kept.includes(login));
+  // A host keeps the account that is in use here.
+  const hasAccount = ({ tool, host }: LoginWithSecret): boolean =>
+    vault.logins().some((login) => login.tool === tool && login.host === host && login.active);
+  for (const login of taken) {
+    const current = held.get(loginId(login)) ?? { ...login, active: login.active && !hasAccount(login) };
+    held.set(loginId(login), { ...current, secret: login.secret });
+  }
+  for (const tool of new Set(taken.map((login) => login.tool))) {
+    vault.replaceLogins(
+      tool,
+      [...held.values()].filter((login) => login.tool === tool),
+    );
+  }
+  return { taken: taken.map(loginName), kept: kept.map(loginName) };
+}
+
+/** Adds what the vault lacks and removes nothing. Where a value differs, the vault's stays unless `force` is set. */
+export function mergeInto(vault: Vault, backup: Restored, force: boolean): Pick<RestoreReport, 'restored' | 'kept'> {
+  const logins = mergeLogins(vault, loginsIn(backup), force);
+  return { restored: { logins: logins.taken, secrets: [] }, kept: { logins: logins.kept, secrets: [] } };
+}
