@@ -1,5 +1,6 @@
 import { isAbsolute, join, relative } from 'node:path';
 import type { Policy } from '../policy/types';
+import { keyOf, type NamedSecret } from '../secrets/types';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { loginId } from '../vault/vault';
 
@@ -47,4 +48,9 @@ export function movedTo(place: Place, { place: from, records, policy }: Contents
 
 export function loginsIn({ records }: Restored): LoginWithSecret[] {
   return loginList(records).map((login) => ({ ...login, secret: records[loginId(login)] as string }));
+}
+
+export function secretsIn({ records }: Restored): (NamedSecret & { value: string })[] {
+  const catalogue = (records.secrets ?? []) as NamedSecret[];
+  return catalogue.map((secret) => ({ ...secret, value: records[`secret ${keyOf(secret)}`] as string }));
 }

@@ -1,14 +1,21 @@
 import { loginName } from '../logins/login-list';
 import type { Holdings, RestoreReport } from '../protocol/backup';
+import type { NewSecret, SecretId } from '../secrets/types';
 import type { LoginWithSecret } from '../vault/types';
 import { loginId, type Vault } from '../vault/vault';
-import { loginsIn, type Restored } from './contents';
+import { loginsIn, type Restored, secretsIn } from './contents';
 
-export function holdingsOf(content: Restored): Holdings {
-  return { logins: loginsIn(content).map(loginName), secrets: [] };
+type Merged = { taken: string[]; kept: string[] };
+
+function secretName({ name, project }: SecretId): string {
+  return project ? `${name} in ${project}` : name;
 }
 
-function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): { taken: string[]; kept: string[] } {
+export function holdingsOf(content: Restored): Holdings {
+  return { logins: loginsIn(content).map(loginName), secrets: secretsIn(content).map(secretName) };
+}
+
+function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): Merged {
   const held = new Map(vault.logins().map((login) => [loginId(login), { ...login, secret: vault.secretOf(login) }]));
   const differing = backup.filter((login) => held.get(loginId(login))?.secret !== login.secret);
   const kept = differing.filter((login) => held.has(loginId(login)) && !force);
@@ -29,8 +36,20 @@ function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): {
   return { taken: taken.map(loginName), kept: kept.map(loginName) };
 }
 
+function mergeSecrets({ named }: Vault, backup: NewSecret[], force: boolean): Merged {
+  const missing = backup.filter((secret) => !named.get(secret));
+  const differing = backup.filter((secret) => named.get(secret) && named.stored(secret) !== secret.value);
+  const taken = force ? [...missing, ...differing] : missing;
+  if (taken.length > 0) named.save(taken);
+  return { taken: taken.map(secretName), kept: force ? [] : differing.map(secretName) };
+}
+
 /** Adds what the vault lacks and removes nothing. Where a value differs, the vault's stays unless `force` is set. */
 export function mergeInto(vault: Vault, backup: Restored, force: boolean): Pick<RestoreReport, 'restored' | 'kept'> {
+  const secrets = mergeSecrets(vault, secretsIn(backup), force);
   const logins = mergeLogins(vault, loginsIn(backup), force);
-  return { restored: { logins: logins.taken, secrets: [] }, kept: { logins: logins.kept, secrets: [] } };
+  return {
+    restored: { logins: logins.taken, secrets: secrets.taken },
+    kept: { logins: logins.kept, secrets: secrets.kept },
+  };
 }
