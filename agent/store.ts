@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { AuditLog } from '../src/audit/log';
@@ -11,7 +11,7 @@ import { emptyPolicy } from '../src/policy/defaults';
 import { LAUNCHER_KINDS, type Policy } from '../src/policy/types';
 import { damagedVault, hasVault, readVault, readVaultFile, writeVaultFiles } from '../src/vault/file';
 import { KEY_BYTES } from '../src/vault/seal';
-import { keyFromKeyring, type Slot } from '../src/vault/slots';
+import { keyFromSystem, opensByItself, type Slot, wrongSecret } from '../src/vault/slots';
 import type { VaultState } from '../src/vault/types';
 import { Vault } from '../src/vault/vault';
 
@@ -91,20 +91,23 @@ export class Store {
     return new CwError('CW_TAMPERED', `${this.paths.policy} was edited, damaged or removed behind the agent's back`);
   }
 
-  async create(makeSlots: (key: Buffer) => Promise<Slot[]>): Promise<void> {
+  /** `records` and `policy` are those of a backup. */
+  async create(makeSlots: (key: Buffer) => Promise<Slot[]>, records = {}, policy = emptyPolicy()): Promise<void> {
     const key = randomBytes(KEY_BYTES);
     const slots = await makeSlots(key);
     if (hasVault(this.paths)) throw new CwError('CW_RETRY', 'another command has just made the vault');
-    this.policy = emptyPolicy();
     this.horizon = readHorizon(this.paths);
-    writeJson(this.paths.policy, this.policy);
-    const vault = Vault.create(this.paths, key, slots, { policy: { policy: this.policy }, horizon: this.horizon });
+    writeJson(this.paths.policy, policy);
+    const vault = Vault.create(this.paths, key, slots, { ...records, policy: { policy }, horizon: this.horizon });
+    this.policy = policy;
     this.audit.open(vault.derivedKey('audit'), true);
     this.unlocked = vault;
     this.confirmUnlock();
   }
 
   open(key: Buffer): void {
+    // Anyone can put a slot of their own in the file, but it cannot hold this vault's key.
+    if (this.unlocked && !timingSafeEqual(key, this.unlocked.key)) throw wrongSecret();
     if (this.unlocked) return;
     const content = readVault(this.paths);
     const vault = attempt(() => Vault.open(this.paths, key, content));
@@ -139,17 +142,17 @@ export class Store {
     writeFileSync(this.paths.locked, '');
   }
 
-  /** Opens a vault that has a keyring slot, unless a person locked it. Callers share one attempt. */
+  /** Opens a vault that has a keyring or systemd slot, unless a person locked it. Callers share one attempt. */
   async openWithKeyring(bus: string | undefined, keyring: () => Promise<Keyring>): Promise<void> {
     if (this.unlocked || this.lockedByPerson) return;
-    if (!attempt(() => this.slots)?.some(({ kind }) => kind === 'keyring')) return;
+    if (!attempt(() => this.slots)?.some(opensByItself)) return;
     const last = this.keyringAttempt;
     if (last && last.bus !== bus) await last.done;
     if (this.unlocked) return;
     if (!this.keyringAttempt || this.keyringAttempt.bus !== bus || performance.now() > this.keyringAttempt.retryAt) {
       const current: KeyringAttempt = { bus, retryAt: Infinity, done: Promise.resolve() };
       current.done = keyring()
-        .then((store) => keyFromKeyring(this.slots, store))
+        .then((store) => keyFromSystem(this.slots, store))
         .then((key) => (this.lockedByPerson ? undefined : this.open(key)))
         .catch((error: unknown) => void (current.failure = toCwError(error)))
         .finally(() => (current.retryAt = performance.now() + KEYRING_RETRY_MS));

@@ -107,7 +107,7 @@ export const reportMethods: Handlers<'status' | 'whoami' | 'explain' | 'audit' |
 
     audit: ({ agent }, filter) => queryAudit(agent.paths.audit, filter),
 
-    'audit.verify': async ({ agent }) => ({ rows: agent.store.vault && (await agent.audit.verify()) }),
+    'audit.verify': ({ agent }) => agent.store.vault && agent.audit.verify(),
 
     async health({ agent }) {
       const { store, gate } = agent;

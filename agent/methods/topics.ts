@@ -9,4 +9,6 @@ export interface LoadedTopic {
 /** Methods named `TOPIC.verb`. Each topic loads on first use, so the agent starts without them. */
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   secrets: () => import('./secrets'),
+  backup: () => import('./backup'),
+  slots: () => import('./slots'),
 };

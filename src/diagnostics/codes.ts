@@ -26,6 +26,7 @@ export const FIXES = {
   CW_PASSPHRASE: 'Try again with the passphrase, or with the recovery code that was shown when the vault was made.',
   CW_KEYRING: 'Unlock the system keyring, or use the passphrase or recovery code with `cw unlock`.',
   CW_VAULT_DAMAGED: 'Run `cw doctor --fix`, which restores the vault from its second copy.',
+  CW_BACKUP_DAMAGED: 'Use another copy of the backup. Nothing was changed.',
   CW_JOURNAL_DAMAGED: 'Run `cw doctor --fix`, which restores the journal from its sealed copy.',
   CW_AUDIT_BROKEN: 'Keep the files as evidence. `cw doctor --fix` sets them aside and starts a new chain.',
   CW_NEWER_FORMAT: 'Install the newer CmdWarden that wrote this file.',

@@ -34,6 +34,12 @@ export interface Keyring {
   delete(service: string, account: string): Promise<void>;
 }
 
+/** Seals a short text so that only this user on this machine can open it, with nobody present. */
+export interface MachineSeal {
+  seal(text: string): Promise<string>;
+  open(sealed: string): Promise<string>;
+}
+
 /** All that differs by operating system. */
 export interface Platform {
   /** Undefined once the process has ended. */
@@ -61,4 +67,5 @@ export interface Platform {
   authorityBundles: string[];
   maxSocketPathBytes: number;
   keyring(env: Environment): Keyring;
+  machineSeal: MachineSeal;
 }

@@ -1,12 +1,14 @@
-import type { AuditFilter, AuditRow } from '../audit/types';
+import type { AuditFilter, AuditRow, Verified } from '../audit/types';
 import type { CommandClass, Target } from '../classify/types';
 import type { Answer, Card, SessionGrant } from '../gate/types';
 import type { HardenReport } from '../harden/types';
 import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
+import type { BackupApi } from './backup';
 import type { Method, None } from './method';
 import type { SecretsApi } from './secrets';
+import type { SlotsApi } from './slots';
 
 export interface Whoami {
   key: string;
@@ -78,7 +80,7 @@ export interface Undo {
 }
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
-export type Api = CoreApi & SecretsApi;
+export type Api = CoreApi & SecretsApi & BackupApi & SlotsApi;
 
 export interface CoreApi {
   status: Method<None, AgentStatus>;
@@ -138,7 +140,7 @@ export interface CoreApi {
   /** Newest first. */
   audit: Method<AuditFilter, AuditRow[]>;
   /** Fails with CW_AUDIT_BROKEN, naming the first bad row. */
-  'audit.verify': Method<None, { rows: number }>;
+  'audit.verify': Method<None, Verified>;
 
   health: Method<None, Health>;
   /** Says what it mended, one line each. */

@@ -1,4 +1,5 @@
-export type SlotKind = 'keyring' | 'passphrase' | 'recovery';
+export const SLOT_KINDS = ['keyring', 'passphrase', 'recovery', 'systemd'] as const;
+export type SlotKind = (typeof SLOT_KINDS)[number];
 export type VaultState = 'absent' | 'locked' | 'unlocked' | 'damaged';
 
 /** A tool's login for one account on one host. */

@@ -49,6 +49,15 @@ export class Vault implements OpenVault {
     return this.content.slots;
   }
 
+  setSlots(slots: Slot[]): void {
+    this.setNotes([], slots);
+  }
+
+  /** Every record by its name, as `create` takes them. */
+  everything(): Record<string, unknown> {
+    return Object.fromEntries([...this.ids.keys()].map((name) => [name, this.note(name)]));
+  }
+
   /** A key for another purpose, such as authenticating the audit log. */
   derivedKey(purpose: string): Buffer {
     return Buffer.from(hkdfSync('sha256', this.key, '', purpose, KEY_BYTES));
@@ -111,7 +120,7 @@ export class Vault implements OpenVault {
     writeVaultFiles(this.paths, this.content);
   }
 
-  setNotes(changes: [name: string, value: unknown][]): void {
+  setNotes(changes: [name: string, value: unknown][], slots = this.slots): void {
     const ids = new Map(this.ids);
     const fresh: Record<string, string> = {};
     for (const [name, value] of changes) {
@@ -126,7 +135,7 @@ export class Vault implements OpenVault {
     );
     const generation = this.content.generation + 1;
     const index = seal(this.key, `index ${generation}`, JSON.stringify([...ids]));
-    const content = { generation, slots: this.slots, index, records };
+    const content = { generation, slots, index, records };
     writeVaultFiles(this.paths, content);
     this.content = content;
     this.ids = ids;

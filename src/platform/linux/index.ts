@@ -5,6 +5,9 @@ import { system } from './addon';
 import { keyring } from './keyring';
 import { image, status, tree } from './processes';
 import { loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
+import { systemdCredentials } from './systemd-credentials';
+
+const TRUSTED_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 export const linux: Platform = {
   status,
@@ -28,5 +31,6 @@ export const linux: Platform = {
     '/etc/ssl/cert.pem',
   ],
   maxSocketPathBytes: MAX_SOCKET_PATH_BYTES,
-  trustedPath: '/usr/local/bin:/usr/bin:/bin',
+  trustedPath: TRUSTED_PATH,
+  machineSeal: systemdCredentials(TRUSTED_PATH),
 };
