@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 import type { HomePaths } from '../home/paths';
 import type { McpSupport } from './types';
 
@@ -18,6 +19,22 @@ export function ownServer(paths: HomePaths): Server {
 export function mcpEntry({ fields, oneList }: McpSupport, { command, args, env }: Server): Record<string, unknown> {
   const variables = Object.keys(env).length > 0 && { [oneList ? 'environment' : 'env']: env };
   return { ...fields, ...(oneList ? { command: [command, ...args] } : { command, args }), ...variables };
+}
+
+function wordsOf(entry: unknown): unknown[] {
+  const { command, args } = (entry ?? {}) as Record<string, unknown>;
+  return [command, args].flat();
+}
+
+/** Whether an entry starts `cw mcp serve`, by whatever program. */
+export function isServerEntry(entry: unknown): boolean {
+  return / mcp serve\b/.test(wordsOf(entry).join(' '));
+}
+
+/** An entry of a home that has since moved. One that works is the person's, however it differs. */
+export function isStaleEntry(entry: unknown): boolean {
+  const program = `${wordsOf(entry)[0]}`;
+  return isServerEntry(entry) && isAbsolute(program) && !existsSync(program);
 }
 
 /** `value` under each of `keys` in turn. */

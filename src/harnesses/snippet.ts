@@ -1,6 +1,6 @@
-import { stringify as toToml } from '@decimalturn/toml-patch';
 import { CwError } from '../diagnostics/error';
 import { stringify as toYaml } from '../logins/yaml';
+import { tomlTable } from './config/toml-format';
 import { mcpEntry, nested, type Server, SERVER_NAME } from './mcp-entry';
 import type { McpSupport, Profile } from './types';
 
@@ -10,10 +10,6 @@ export interface Snippet {
   /** Where it goes. */
   files: string[];
   snippet: string;
-}
-
-export function tomlTable(keys: string[], entry: Record<string, unknown>): string {
-  return `[${keys.join('.')}]\n${toToml(entry, { inlineTableStart: 0 }).trimEnd()}\n`;
 }
 
 /** Reads each `NAME=VALUE`. */

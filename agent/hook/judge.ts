@@ -1,0 +1,98 @@
+import { resolve } from 'node:path';
+import { inspect, type Inspection } from '../../src/classify/inspect';
+import type { CommandClass } from '../../src/classify/types';
+import { CwError } from '../../src/diagnostics/error';
+import { tilde } from '../../src/harden/user-files';
+import type { Before } from '../../src/hook/dialects';
+import { filesRead } from '../../src/hook/reads';
+import { type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
+import { secretFileAt } from '../../src/scan/known-files';
+import type { Call } from '../call';
+import { decisionFor, policyRefusal, recordRefusal, type Request } from '../pipeline';
+import { callersEnvironment } from '../runs/environment';
+import { agentsGit } from '../runs/real-tool';
+import { typingRefusal } from './tmux';
+
+const MAX_LINE = 256 * 1024;
+const MAX_STEPS = 500;
+/** After one of these, what the repository says now is not what a later command in the line will find. */
+const MOVES_TARGET = /^(checkout|switch|branch|remote|config|worktree|clone|init|set-default|use-context)$/;
+
+interface Stop {
+  request: Request;
+  error: CwError;
+  by: 'policy' | 'gate';
+}
+
+/** For the audit log: a stop that no tool's policy is behind. */
+function boundary(call: Call, { name, args }: Step, commandClass: CommandClass, error: CwError): Stop {
+  const target: Inspection['target'] = () => Promise.resolve({});
+  const inspection = { class: commandClass, command: [], flags: [], why: error.message, traits: [], target };
+  return { request: { call, tool: name || 'sh', args, inspection }, error, by: 'policy' };
+}
+
+function readStop(call: Call, step: Step, files: string[]): Stop | undefined {
+  for (const path of files) {
+    const found = secretFileAt(path, call.env);
+    if (!found) continue;
+    const use = found.kind === 'env-file' ? 'with `cw inject`' : 'through its tool';
+    const fix =
+      `Use the credential ${use} instead of reading it, and do not read it another way.` +
+      (found.fix ? ` The person can protect it with \`${found.fix}\`.` : '');
+    const message = `reading ${tilde(path, call.env)} would show a credential (${found.what})`;
+    return boundary(call, step, 'reveal', new CwError('CW_POLICY', message, fix));
+  }
+  return undefined;
+}
+
+/** The refusal that the shim is sure to give. Where the line leaves any doubt, the shim decides. */
+async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Stop | undefined> {
+  const { agent } = call;
+  const { name: tool, args, cwd = call.cwd } = step;
+  if (!Object.hasOwn(agent.store.policy.pins, tool) || agent.store.obstacle) return undefined;
+  const inspection = await inspect({ tool, args, cwd, env: callersEnvironment(step.env) }, agentsGit(agent));
+  const isWhole = !args.some((arg) => arg.includes(UNTOLD));
+  if (!isWhole && inspection.class === 'unknown') return undefined;
+
+  const administrative = inspection.traits.includes('login');
+  const request: Request = { call: { ...call, cwd, env: step.env }, tool, args, inspection, administrative };
+  const { decision, target } = await decisionFor(request);
+  const { repo, branch, host, profile, context, path } = decision.rule ?? {};
+  const isTargeted = Boolean(repo ?? branch ?? host ?? profile ?? context ?? path);
+  const isSure = isWhole && isSettled && step.cwd !== undefined;
+  if (decision.effect === 'deny') {
+    return isSure || !isTargeted ? { request, error: policyRefusal(request, decision), by: 'policy' } : undefined;
+  }
+  const mayNeedNothing = inspection.class === 'read' && inspection.traits.includes('anonymous');
+  if (decision.effect === 'allow' || mayNeedNothing || (target && !isSure)) return undefined;
+  const error = await agent.gate.standingDenial(request, decision);
+  return error && { request, error, by: 'gate' };
+}
+
+async function firstStop(call: Call, { line = '', reads }: Before): Promise<Stop | undefined> {
+  const { cwd, env } = call;
+  const files = reads.map((path) =>
+    resolve(
+      cwd,
+      path.replace(/^~(?=\/)/, () => env.HOME ?? '~'),
+    ),
+  );
+  let stop = readStop(call, { name: 'read', args: reads, inputs: [], cwd, env }, files);
+  const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env).slice(0, MAX_STEPS);
+  let isSettled = true;
+  for (const step of steps) {
+    stop ??= readStop(call, step, filesRead(step)) ?? (await gateStop(call, step, isSettled));
+    isSettled &&= !step.args.some((arg) => MOVES_TARGET.test(arg));
+  }
+  const typing = stop ? undefined : await typingRefusal(call, steps);
+  return typing ? boundary(call, typing.step, 'unknown', typing.error) : stop;
+}
+
+/** Why a tool must not run, audited. It never asks anyone, and grants nothing. */
+export async function judge(call: Call, event: Before): Promise<CwError | undefined> {
+  const stop = await firstStop({ ...call, cwd: resolve(call.cwd, ...event.folders) }, event);
+  if (!stop) return undefined;
+  const args = stop.request.args.map((arg) => arg.replaceAll(UNTOLD, '…'));
+  recordRefusal({ ...stop.request, args }, { by: stop.by }, stop.error);
+  return stop.error;
+}

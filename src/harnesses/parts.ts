@@ -1,0 +1,92 @@
+// What CmdWarden puts in each harness's files, worked out from its profile.
+import { existsSync } from 'node:fs';
+import type { Environment } from '../classify/types';
+import { CwError } from '../diagnostics/error';
+import { shellQuote } from '../diagnostics/printable';
+import type { HomePaths } from '../home/paths';
+import type { Content, Part } from './config/types';
+import { locate } from './lookup';
+import { mcpEntry, ownServer, SERVER_NAME } from './mcp-entry';
+import { openCodePlugin } from './opencode-plugin';
+import { PROFILES } from './profiles';
+import type { HookSupport, Profile } from './types';
+
+export interface Place {
+  paths: HomePaths;
+  env: Environment;
+}
+
+/** Only commands that reach a service leave a sandbox. The rest of git, docker and npm runs any program on request. */
+const LET_OUT: Record<string, string[]> = {
+  gh: ['gh'],
+  git: ['git push', 'git fetch', 'git pull', 'git clone', 'git ls-remote'],
+  glab: ['glab'],
+  az: ['az'],
+  aws: ['aws'],
+  kubectl: ['kubectl'],
+  docker: ['docker push', 'docker pull'],
+  npm: ['npm publish'],
+};
+
+export const commandsLetOut = (tools: string[]): string[] => tools.flatMap((tool) => LET_OUT[tool] ?? []);
+
+function hookContent(id: string, hook: HookSupport, paths: HomePaths): Content {
+  const { command: cw } = ownServer(paths);
+  if (hook.layout === 'plugin') return { format: 'own', text: openCodePlugin(cw, paths.bin) };
+  const mark = `${shellQuote(cw)} hook run ${id}`;
+  const line = hook.failsClosed ? `test ! -x ${shellQuote(cw)} || exec ${mark}` : mark;
+  const item = (event: string, matcher: string | null, command: string) => {
+    const entry = { ...hook.fields, [hook.commandKey ?? 'command']: command };
+    const value = hook.layout === 'flat' ? entry : { ...(matcher && { matcher }), hooks: [entry] };
+    return { at: ['hooks', event], value };
+  };
+  const items = Object.entries(hook.events).map(([event, matcher]) => item(event, matcher, line));
+  if (hook.start) items.push(item(hook.start, null, `${line} --start`));
+  return { format: 'json', items, mark, version: hook.version };
+}
+
+export function hookPart(profile: Profile, { paths, env }: Place): Part {
+  const { id, name, hook } = profile;
+  if (!hook) {
+    const hooked = PROFILES.filter((each) => each.hook).map((each) => each.id);
+    throw new CwError('CW_USAGE', `CmdWarden has no hook for ${name}`, `Name one of: ${hooked.join(', ')}.`);
+  }
+  return { harness: id, purpose: 'hook', file: locate(profile, hook.file, env), content: hookContent(id, hook, paths) };
+}
+
+/** For the user, or for the project in that folder. */
+export function mcpPart(profile: Profile, { paths, env }: Place, project?: string): Part {
+  const { id, name, mcp } = profile;
+  if (!mcp || mcp.snippetOnly) {
+    const fix = mcp ? `\`cw harness mcp-snippet ${id}\` prints the entry to add.` : `See \`cw harness show ${id}\`.`;
+    throw new CwError('CW_USAGE', `CmdWarden does not edit the MCP settings of ${name}`, fix);
+  }
+  const files = ((project ? mcp.project : mcp.user) ?? []).map((path) => locate(profile, path, env, project));
+  const file = files.find(existsSync) ?? files[0];
+  if (!file) throw new CwError('CW_USAGE', `${name} has no MCP settings for a project`, 'Leave out --project.');
+  // A project's file is shared with people whose home is elsewhere.
+  const entry = mcpEntry(mcp, { ...ownServer(paths), ...(project && { command: 'cw' }) });
+  const content: Content =
+    mcp.format === 'toml'
+      ? { format: 'toml', keys: [...mcp.section, SERVER_NAME], entry }
+      : { format: 'json', items: [{ at: mcp.section, key: SERVER_NAME, value: entry }] };
+  return { harness: id, purpose: 'mcp', file, content };
+}
+
+/** The setting that lets these tools' gated commands out of the harness's sandbox, where CmdWarden can write one. */
+export function sandboxPart(profile: Profile, { env }: Place, tools: string[]): Part | undefined {
+  const setting = profile.sandbox?.setting;
+  const commands = commandsLetOut(tools);
+  if (!setting || commands.length === 0) return undefined;
+  const rule = (command: string): string =>
+    `prefix_rule(pattern=${JSON.stringify(command.split(' '))}, decision="allow")\n`;
+  const header = `# Written by CmdWarden. \`cw hook uninstall ${profile.id}\` removes this file.\n`;
+  const content: Content =
+    setting.kind === 'prefix-rules'
+      ? { format: 'own', text: header + commands.map(rule).join('') }
+      : {
+          format: 'json',
+          items: commands.map((command) => ({ at: ['sandbox', 'excludedCommands'], value: `${command} *` })),
+        };
+  return { harness: profile.id, purpose: 'sandbox', file: locate(profile, setting.file, env), content };
+}
