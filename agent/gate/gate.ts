@@ -92,17 +92,32 @@ export class Gate {
       return void Object.assign(approval, { by: 'person', why: 'approved once', request: pass.id });
     }
     approval.by = 'gate';
-    if ((this.quietUntil.get(quietKey(question)) ?? 0) > Date.now()) {
-      throw new CwError(
-        'CW_DENIED',
-        `the person has just denied a ${question.class} ${request.tool} command from here`,
-      );
-    }
+    const denial = this.recentDenial(question);
+    if (denial) throw denial;
     const pending = this.pending.get(digest) ?? this.open(request, question, decision);
     pending.latest = { request, question };
     // What a command that gave up would have done may have changed since.
     if (pending.waiters.length === 0) pending.gathered = this.gather(pending);
     return this.wait(pending, approval);
+  }
+
+  /** The refusal that `ask` would give without a card, for the hook. It changes nothing. */
+  async standingDenial(request: Request, decision: Decision): Promise<CwError | undefined> {
+    const denial = this.recentDenial(questionOf(request, {}));
+    if (!denial) return undefined;
+    const question = questionOf(request, await request.inspection.target());
+    const { process } = request.call.caller.launcher;
+    const isGranted = offersSession(request, decision) && this.grants.covers(process, question);
+    const hasPass = (this.passes.get(digestOf(request, question))?.until ?? 0) > Date.now();
+    return isGranted || hasPass ? undefined : denial;
+  }
+
+  private recentDenial(question: Question): CwError | undefined {
+    if ((this.quietUntil.get(quietKey(question)) ?? 0) <= Date.now()) return undefined;
+    return new CwError(
+      'CW_DENIED',
+      `the person has just denied a ${question.class} ${question.tool} command from here`,
+    );
   }
 
   /** The cards, once their facts are in. */

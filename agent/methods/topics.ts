@@ -8,6 +8,7 @@ export interface LoadedTopic {
 
 /** Methods named `TOPIC.verb`. Each topic loads on first use, so the agent starts without them. */
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
+  hook: () => import('./hook'),
   secrets: () => import('./secrets'),
   backup: () => import('./backup'),
   slots: () => import('./slots'),

@@ -7,6 +7,7 @@
 
 mod agent;
 mod home;
+mod hook;
 mod launch;
 #[allow(unsafe_code)]
 mod os;
@@ -36,6 +37,9 @@ extern "C" fn main() -> i32 {
                 Err(agent::Unreachable::Sandboxed) => REFUSED,
                 Err(agent::Unreachable::Down) => 1,
             }
+        }
+        ("cw" | "cmdwarden", [topic, verb, harness, flags @ ..]) if topic == "hook" && verb == "run" => {
+            hook::run(&home, harness, flags.iter().any(|flag| flag == "--start"))
         }
         ("cw" | "cmdwarden", _) => match home.cli(args) {
             Some(cli) => broken(&format!("Node does not start ({})", os::exec(&cli))),
