@@ -11,17 +11,13 @@ import { administrativeRequest, authorize, isPersonsOwnCommand, record } from '.
 import { callersEnvironment } from '../runs/environment';
 import { originOf } from '../runs/hosts';
 import { agentsGit } from '../runs/real-tool';
+import { supportFor } from '../tools';
+import { isGitHubTool } from '../tools/github';
+import { rememberSetup } from '../tools/setup';
+import { oneAtATime } from '../tools/turns';
 import { enrol, firstTerminal } from './enrolment';
 
 type Build = HardenContext['build'];
-
-let turn: Promise<unknown> = Promise.resolve();
-
-function oneAtATime<T>(action: () => Promise<T>): Promise<T> {
-  const result = turn.then(action);
-  turn = result.catch(() => undefined);
-  return result;
-}
 
 /** Someone else's approved call still runs with the person's PATH and home, and installs no code of its own. */
 function contextOf(call: Call, isPerson: boolean, build: Build): HardenContext {
@@ -47,10 +43,16 @@ async function prepareBroker(agent: Agent, context: HardenContext, isPerson: boo
       GIT_HTTP_NOTE,
       config.entries.filter(([key]) => GIT_HTTP_KEY.test(key)),
     );
-  for (const login of context.vault.logins().filter(({ protocol }) => protocol === 'https')) {
+  for (const login of context.vault
+    .logins()
+    .filter(({ tool, protocol }) => isGitHubTool(tool) && protocol === 'https')) {
     await agent.broker.authority.contextFor(hostnameOf(new URL(originOf(login))), true);
   }
   await agent.broker.authority.publish();
+  for (const tool of isPerson ? Object.keys(context.pins()) : []) {
+    const setup = (await supportFor(tool)).setup?.({ ...context, tool, args: [] });
+    if (setup) rememberSetup(context.vault, tool, setup);
+  }
 }
 
 export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {

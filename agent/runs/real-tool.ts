@@ -1,5 +1,13 @@
 import { CwError } from '../../src/diagnostics/error';
-import { findRealTool, hashFile, pinStamp, pinTool, userCanWrite } from '../../src/harden/pin';
+import {
+  findRealTool,
+  followsPath,
+  hashFile,
+  pinStamp,
+  pinTool,
+  programsOnPath,
+  userCanWrite,
+} from '../../src/harden/pin';
 import { readLaunchFile } from '../../src/home/launch-file';
 import type { Pin } from '../../src/policy/types';
 import type { Agent } from '../agent';
@@ -17,6 +25,8 @@ export function agentsGit({ store, desktop, paths }: Agent): string | undefined 
 }
 
 export async function realTool({ agent, env }: Call, tool: string): Promise<RealTool> {
+  const [projects] = followsPath(tool) ? programsOnPath(tool, env.PATH) : [];
+  if (projects) return { path: projects, changed: false };
   const pin = agent.store.policy.pins[tool];
   const known = pin?.path ?? readLaunchFile(agent.paths)?.tools[tool]?.path;
   const stamp = known && pinStamp(known);

@@ -1,22 +1,26 @@
 import { inspect } from '../../src/classify/inspect';
 import { packFor } from '../../src/classify/packs';
-import type { Environment } from '../../src/classify/types';
 import { CwError, REFUSAL_EXIT } from '../../src/diagnostics/error';
 import { commandLine } from '../../src/diagnostics/printable';
-import { pinStamp } from '../../src/harden/pin';
+import { findRealTool, followsPath, pinStamp } from '../../src/harden/pin';
 import { isGhHelper } from '../../src/logins/git-config';
 import { formerHelpers } from '../../src/logins/git-helpers';
-import { isSameProcess, platform } from '../../src/platform';
+import { isSameProcess } from '../../src/platform';
 import type { Ending, Plan, RunnerApi, ToolExit } from '../../src/protocol/runner';
 import { covers } from '../broker/scope';
 import type { Call } from '../call';
-import { authorize, decisionFor, record, recordRefusal, type Request } from '../pipeline';
-import { allowListed, callersEnvironment, environmentPlan } from './environment';
-import { finishGhAccounts, loginArguments, sealGhAccounts } from './gh-accounts';
+import { type Approval, authorize, decisionFor, record, recordRefusal, type Request } from '../pipeline';
+import { supportFor } from '../tools';
+import { isErrand } from '../tools/errand';
+import { isGitHubTool, listsAccounts } from '../tools/github';
+import type { Seal, ToolSupport } from '../tools/support';
+import { callersEnvironment, environmentPlan } from './environment';
 import { acceptTool, agentsGit, pinDoubt, realTool } from './real-tool';
 import type { Run } from './runs';
-import { ownTokensIn, sealGh } from './seal-gh';
-import { sealGit } from './seal-git';
+import { ownTokensIn } from './seal-gh';
+
+/** A supervising shim, or a version manager that stays as its tool's parent. */
+const STARTER = /^(cw-runner|volta(-shim)?)$/;
 
 /** A shim's command, from end to end: classify -> decide -> [ask] -> audit -> open a sealed run. */
 export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['params']): Promise<Plan> {
@@ -27,28 +31,37 @@ export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['p
   const { path, changed } = await realTool(call, tool);
 
   const outer = agent.runs.enclosing(call.caller);
-  if (outer && (await joins(outer, request))) return { path };
+  if (outer && startsItself(outer, request)) return { path: behindManager(request, path) };
+  const joined = outer && (await joins(outer, request)) ? outer : undefined;
+  if (joined && isGitHubTool(tool) && isGitHubTool(joined.request.tool)) return { path };
   if (inspection.traits.includes('offline')) {
     await authorize(request);
+    // It gets no credential. The run only shows when a version manager hands the command back.
+    if (followsPath(tool)) agent.runs.open(request, { approved: false, carded: false, env, ownTokens: {} });
     return { path, env: environmentPlan(call.env, env, {}) };
   }
 
-  const needsPin = changed && getsValue(request);
+  const support = await supportFor(tool);
+  const needsPin = changed && support.getsValue?.(request);
   const stamp = needsPin ? pinStamp(path) : undefined;
-  if (needsPin) request.doubt = await pinDoubt(agent, tool, path);
-  const deferred = await isDeferred(request);
-  const approval = deferred ? undefined : await authorize(request);
+  request.doubt = (needsPin ? await pinDoubt(agent, tool, path) : undefined) ?? support.doubt?.(request);
+  const errand = isErrand(call) && ['read', 'reveal'].includes(inspection.class) && !request.administrative;
+  const deferred = !errand && !joined && (await isDeferred(request, support));
+  let approval: Approval | undefined;
+  if (request.doubt || !(deferred || joined || errand)) approval = await authorize(request);
+  else if (errand) record(request, { by: 'run', decision: 'allow', why: "it mints another tool's credential" });
   if (needsPin) await acceptTool(agent, tool, path, stamp);
 
   const run = agent.runs.open(request, {
     approved: !deferred && inspection.class !== 'local',
-    carded: approval?.by === 'person',
+    carded: approval?.by === 'person' || Boolean(joined?.carded),
     target: approval?.target,
+    isErrand: errand,
     env,
     ownTokens: { ...outer?.ownTokens, ...(readsTokenVariables(request) && defined(ownTokensIn(env))) },
   });
   try {
-    return { path, ...(await seal(run, deferred)) };
+    return { path, ...planFor(run, await support.seal(run), deferred) };
   } catch (error) {
     agent.runs.end(run);
     throw error;
@@ -57,22 +70,35 @@ export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['p
 
 /** git saw GH_TOKEN only where gh was its credential helper. */
 function readsTokenVariables({ tool, call }: Request): boolean {
-  const vault = call.agent.store.unlocked;
+  const vault = tool === 'git' ? call.agent.store.unlocked : undefined;
   return tool === 'gh' || Boolean(vault && formerHelpers(vault).some(({ value }) => isGhHelper(value)));
+}
+
+/** The program that the run started is the shim again. */
+function startsItself({ process, request: parent }: Run, { call, tool, args }: Request): boolean {
+  const [self, above] = call.caller.chain;
+  const started = above && STARTER.test(above.program.name) ? [self, above] : [self];
+  return started.some((each) => isSameProcess(process, each)) && parent.tool === tool && `${parent.args}` === `${args}`;
+}
+
+/** A version manager with no version for this folder falls back on PATH, where the shim is first. */
+function behindManager({ call, tool }: Request, started: string): string {
+  const path = followsPath(tool) ? findRealTool(tool, call.env.PATH, call.agent.paths) : undefined;
+  if (path && path !== started) return path;
+  throw new CwError('CW_NO_TOOL', `the pinned ${tool} only starts CmdWarden's shim again`);
 }
 
 /** Whether a command that another run calls is part of that run. Throws when it may neither join it nor ask. */
 async function joins(outer: Run, request: Request): Promise<boolean> {
-  const { call, tool, args, inspection } = request;
+  const { tool, inspection } = request;
   const parent = outer.request;
-  if (isSameProcess(outer.process, call.caller.chain[0]) && parent.tool === tool && `${parent.args}` === `${args}`) {
-    throw new CwError('CW_NO_TOOL', `the pinned ${tool} only starts CmdWarden's shim again`);
-  }
   // It has to see the config that its run was given.
   if (listsAccounts(parent) && tool === 'git' && inspection.command[0] === 'config') return true;
   if (inspection.class === 'local' || !outer.approved) return false;
   const { effect } = (await decisionFor(request)).decision;
-  const isCalled = parent.inspection.class === 'unknown' || packFor(parent.tool)?.calls.includes(tool);
+  // An approved `unknown` command may do as it likes with its own tool's login, and with no other.
+  const sharesLogin = parent.tool === tool || (isGitHubTool(parent.tool) && isGitHubTool(tool));
+  const isCalled = (parent.inspection.class === 'unknown' && sharesLogin) || packFor(parent.tool)?.calls.includes(tool);
   if (effect !== 'deny' && isCalled && !request.administrative && covers(parent.inspection.class, inspection.class)) {
     record(request, { by: 'run', decision: 'allow', why: `it is part of an approved ${parent.tool} command` });
     return true;
@@ -88,54 +114,24 @@ async function joins(outer: Run, request: Request): Promise<boolean> {
 }
 
 /** A command that may need no credential starts at once, where deciding it now would ask or find the vault locked. */
-async function isDeferred(request: Request): Promise<boolean> {
-  const { inspection, call } = request;
-  if (inspection.class !== 'read' || !inspection.traits.includes('anonymous')) return false;
-  if (call.agent.store.obstacle) return call.agent.store.obstacle.code === 'CW_LOCKED';
+async function isDeferred(request: Request, support: ToolSupport): Promise<boolean> {
+  const { inspection, call, tool, doubt } = request;
+  const { store } = call.agent;
+  if (doubt || inspection.class !== 'read' || !inspection.traits.includes('anonymous')) return false;
+  if (store.obstacle) return store.obstacle.code === 'CW_LOCKED';
+  if (!support.asksOnDemand && store.vault.logins().some((login) => login.tool === tool)) return false;
   const { decision } = await decisionFor(request);
   return decision.effect === 'ask' && !decision.rule;
 }
 
-/** Any other approved reveal stays sealed: it has no need of the stored token. */
-function printsStoredToken({ inspection }: Request): boolean {
-  const [group] = inspection.command;
-  const readsStore = inspection.traits.includes('accounts') || group === 'config' || group?.startsWith('credential');
-  return inspection.class === 'reveal' && !inspection.traits.includes('login') && Boolean(readsStore);
-}
-
-function getsValue(request: Request): boolean {
-  const { administrative, tool, inspection } = request;
-  return printsStoredToken(request) || Boolean(administrative && (tool === 'git' || inspection.class === 'reveal'));
-}
-
-function listsAccounts(request: Request): boolean {
-  const { administrative, tool, inspection } = request;
-  return tool === 'gh' && (administrative || inspection.traits.includes('accounts') || printsStoredToken(request));
-}
-
-async function seal(run: Run, deferred: boolean): Promise<Omit<Plan, 'path'>> {
-  const { request, env } = run;
-  const { call, tool } = request;
-  const { agent } = call;
-  run.reveals = printsStoredToken(request);
-  const planFor = (changes: Environment): Omit<Plan, 'path'> =>
-    run.reveals
-      ? { clearEnv: true, env: defined({ ...allowListed(env, platform.trustedPath), ...changes }) }
-      : { env: environmentPlan(call.env, env, changes) };
-
-  if (listsAccounts(request)) {
-    const changes = await sealGhAccounts(agent, run);
-    const privateFolder = changes.GH_CONFIG_DIR;
-    supervise(run, (succeeded) => finishGhAccounts(agent, run, privateFolder, succeeded));
-    return { ...planFor(changes), extraArgs: loginArguments(agent, run), supervise: true, privateFolder };
-  }
-  const git = await sealGit(agent, run);
-  if (tool === 'gh') {
-    agent.broker.warmUp(run);
-    return planFor({ ...git, ...(await sealGh(agent, run)) });
-  }
-  if (deferred) supervise(run);
-  return { ...planFor(git), supervise: deferred };
+function planFor(run: Run, seal: Seal, deferred: boolean): Omit<Plan, 'path'> {
+  const { env = {}, base, finish, ...rest } = seal;
+  const supervised = Boolean(rest.supervise || finish || run.service || (deferred && run.request.tool !== 'gh'));
+  if (supervised) supervise(run, finish);
+  const variables = base
+    ? { clearEnv: true, env: defined({ ...base, ...env }) }
+    : { env: environmentPlan(run.request.call.env, run.env, env) };
+  return { ...rest, ...variables, supervise: supervised };
 }
 
 /** `action` also runs when the shim was killed, so that a new login is kept before its folder goes. */

@@ -5,6 +5,7 @@ import type { ProcessId } from '../../src/platform/types';
 import type { Login } from '../../src/vault/types';
 import { type Caller, isAgent } from '../identity/launchers';
 import type { Request } from '../pipeline';
+import type { Service } from '../tools/service';
 import { newPlaceholder } from './placeholder';
 import { sweepPrivateFolders } from './private-folder';
 
@@ -35,7 +36,11 @@ export interface Run {
   introduced: Set<string>;
   /** Why it was refused a credential, if it was. */
   refusal?: CwError;
-  cleanUp?: () => void;
+  /** A program that the agent started for an approved request is calling. */
+  isErrand?: boolean;
+  /** What the broker does with its traffic, for a tool other than gh and git. */
+  service?: Service;
+  cleanUps: (() => void)[];
 }
 
 const MIN_SWEEP_SIZE = 32;
@@ -51,7 +56,7 @@ export class Runs {
     return [...this.byPid.values()].some((run) => run.approved && isAlive(run.process));
   }
 
-  open(request: Request, terms: Pick<Run, 'approved' | 'carded' | 'target' | 'env' | 'ownTokens'>): Run {
+  open(request: Request, terms: Pick<Run, 'approved' | 'carded' | 'target' | 'env' | 'ownTokens' | 'isErrand'>): Run {
     if (this.isFirst) sweepPrivateFolders(request.call.agent.paths);
     this.isFirst = false;
     const [process] = request.call.caller.chain;
@@ -64,6 +69,7 @@ export class Runs {
       routed: new Set(),
       introduced: new Set(),
       seen: new Set(),
+      cleanUps: [],
     };
     this.end(this.byPid.get(process.pid));
     // Nothing tells the agent when a tool that the shim became has ended, and a timer would cost idle CPU.
@@ -102,7 +108,7 @@ export class Runs {
     if (!run) return;
     if (this.byPid.get(run.process.pid) === run) this.byPid.delete(run.process.pid);
     for (const placeholder of [run.placeholder, ...run.lent.keys()]) this.byPlaceholder.delete(placeholder);
-    attempt(() => run.cleanUp?.());
+    for (const cleanUp of run.cleanUps.splice(0)) attempt(cleanUp);
   }
 
   endAll(): void {

@@ -40,7 +40,7 @@ async function planTool(context: HardenContext, tool: string, keepLogin: boolean
   if (!program)
     throw new CwError('CW_NO_TOOL', `${tool} is not on PATH`, `Install ${tool}, then run \`cw harden ${tool}\` again.`);
   const known = [...context.vault.logins(), ...earlier.flatMap(({ stock }) => stock.logins)];
-  const stock = (await storeOf(tool)?.read(program, context, known)) ?? NO_LOGINS;
+  const stock = (await (await storeOf(tool))?.read(program, context, known)) ?? NO_LOGINS;
   const stuck = stock.logins.find(({ source }) => !keepLogin && isAbsolute(source) && isReadOnly(source));
   if (stuck) {
     const fix = 'Make it and its folder writable, or use `--keep-login` to leave the token there.';
@@ -132,7 +132,7 @@ export async function harden(
     await addHelperBlock(git.pin.path, context, journal, report);
     report.warnings.push('Pushes over SSH use your SSH key, so a git that misses the shim goes round the vault.');
   }
-  if (!keepLogin) for (const { stock } of plans) await stock.remove();
+  if (!keepLogin) for (const { stock } of plans) report.changes.push(...((await stock.remove()) ?? []));
 
   if (env.PATH?.split(delimiter)[0] !== paths.bin)
     report.next.unshift(sourceLine(paths, basename(env.SHELL ?? '') === 'fish'));

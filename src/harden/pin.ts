@@ -24,6 +24,19 @@ const MANAGER_PROGRAM = /^(mise|rtx|asdf|aqua|volta|proto)(?:-shim|-proxy)?$/;
 const MANAGER_SCRIPT = /\b(mise|rtx|asdf|aqua|proto|pyenv|rbenv|nodenv|goenv)["']? (?:exec|x|run)\b/;
 const MAX_SHIM_SCRIPT_BYTES = 8192;
 const MAX_LINKS = 40;
+/** `az --version` looks for updates on the web. */
+const VERSION_ARGUMENTS = new Map([
+  ['az', ['version']],
+  ['kubectl', ['version', '--client']],
+]);
+/** A tool that CmdWarden starts reports to nobody, and looks up no update or instance metadata. */
+export const QUIET = {
+  GH_NO_UPDATE_NOTIFIER: '1',
+  GH_TELEMETRY: 'false',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AZURE_CORE_COLLECT_TELEMETRY: '0',
+  DO_NOT_TRACK: '1',
+};
 
 export function isAccessible(path: string, mode: number): boolean {
   return attempt(() => (accessSync(path, mode), true)) ?? false;
@@ -83,11 +96,19 @@ export function findRealTool(tool: string, pathVariable: string | undefined, pat
   );
 }
 
+/** A project chooses its own npm, through nvm or mise. No run of npm gets a stored value, so any may run. */
+export const followsPath = (tool: string): boolean => tool === 'npm';
+
 /** Like `findRealTool`, but where a version manager's shim is first it asks the manager what that runs. */
-export async function locateTool(tool: string, env: Environment, paths: HomePaths): Promise<string | undefined> {
+export async function locateTool(
+  tool: string,
+  env: Environment,
+  paths: HomePaths,
+  cwd = env.HOME,
+): Promise<string | undefined> {
   const [first] = programsOnPath(tool, env.PATH);
   const manager = first && managerOf(first);
-  const answer = manager && (await outputOf(manager, ['which', tool], { env: withoutShims(env), cwd: env.HOME }));
+  const answer = manager && (await outputOf(manager, ['which', tool], { env: withoutShims(env), cwd }));
   const managed = answer ? findRealTool(tool, dirname(answer.trim()), paths) : undefined;
   return managed ?? findRealTool(tool, env.PATH, paths);
 }
@@ -106,8 +127,8 @@ export async function hashFile(path: string): Promise<string> {
 /** In an empty home, since gh migrates its config and writes state on any command. */
 async function versionOf(path: string): Promise<string> {
   const home = await mkdtemp(join(tmpdir(), 'cw-pin-'));
-  const env = { HOME: home, PATH: '/usr/bin:/bin', GH_NO_UPDATE_NOTIFIER: '1', GH_TELEMETRY: 'false' };
-  const output = await outputOf(path, ['--version'], { env, cwd: home });
+  const env = { ...QUIET, HOME: home, PATH: `${dirname(path)}:${dirname(process.execPath)}:/usr/bin:/bin` };
+  const output = await outputOf(path, VERSION_ARGUMENTS.get(basename(path)) ?? ['--version'], { env, cwd: home });
   await rm(home, { recursive: true, force: true });
   return /\d+(?:\.\d+)+/.exec(output ?? '')?.[0] ?? 'unknown';
 }

@@ -17,7 +17,7 @@ import { readJson } from '../home/files';
 import { readLaunchFile, writeLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
 import type { Pin } from '../policy/types';
-import { RUNNER } from './pin';
+import { followsPath, RUNNER } from './pin';
 import type { HardenContext } from './types';
 
 type Build = HardenContext['build'];
@@ -25,6 +25,13 @@ type Build = HardenContext['build'];
 export const CREDENTIAL_HELPER = 'git-credential-cmdwarden';
 /** The shims that every hardened home has, beside one for each tool. */
 export const OWN_SHIMS = ['cw', 'cmdwarden', CREDENTIAL_HELPER];
+/** The credential helper that aws's and kubectl's config files name. */
+export const TOOL_HELPER = 'cmdwarden-credential';
+const HELPERS: Record<string, string> = {
+  aws: TOOL_HELPER,
+  kubectl: TOOL_HELPER,
+  docker: 'docker-credential-cmdwarden',
+};
 export const SHIM_TARGET = join('..', 'runtime', 'current', RUNNER);
 
 export function buildIdOf(dir: string): string | undefined {
@@ -89,10 +96,16 @@ export function assertOwnShimFolder({ bin, runtime }: HomePaths): void {
   }
 }
 
+/** The links that these tools need. */
+export function shimsOf(tools: string[]): string[] {
+  const helpers = tools.flatMap((tool) => (Object.hasOwn(HELPERS, tool) ? (HELPERS[tool] ?? []) : []));
+  return [...new Set([...tools, ...OWN_SHIMS, ...helpers])];
+}
+
 /** Returns the names that were missing or wrong. */
 export function installShims(paths: HomePaths, tools: string[]): string[] {
   mkdirSync(paths.bin, { recursive: true, mode: 0o700 });
-  return [...tools, ...OWN_SHIMS].filter((name) => relink(join(paths.bin, name), SHIM_TARGET));
+  return shimsOf(tools).filter((name) => relink(join(paths.bin, name), SHIM_TARGET));
 }
 
 export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, Pin>>, build?: Build): void {
@@ -104,7 +117,7 @@ export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, P
   const packageCli = fromPackage ? [join(build.dir, 'cli.cjs')] : known.filter((cli) => cli !== homeCli);
   const tools = Object.entries(pins).map(([tool, { path }]) => {
     const pack = packFor(tool);
-    return [tool, { path, localVerbs: pack ? localVerbs(pack) : [] }] as const;
+    return [tool, { path, localVerbs: pack && !followsPath(tool) ? localVerbs(pack) : [] }] as const;
   });
   const launch = {
     version: 1 as const,

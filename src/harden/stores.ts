@@ -1,13 +1,15 @@
 import { packFor, packNames } from '../classify/packs';
 import { CwError } from '../diagnostics/error';
-import { ghStore } from '../logins/gh-store';
-import { gitStore } from '../logins/git-store';
 import type { StockStore } from './types';
 
-const STORES: Record<string, StockStore> = { gh: ghStore, git: gitStore };
+const STORES: Record<string, () => Promise<StockStore>> = {
+  gh: async () => (await import('../logins/gh-store')).ghStore,
+  git: async () => (await import('../logins/git-store')).gitStore,
+  npm: async () => (await import('../logins/npm-store')).npmStore,
+};
 
-export function storeOf(tool: string): StockStore | undefined {
-  return Object.hasOwn(STORES, tool) ? STORES[tool] : undefined;
+export async function storeOf(tool: string): Promise<StockStore | undefined> {
+  return Object.hasOwn(STORES, tool) ? STORES[tool]?.() : undefined;
 }
 
 /** The tools once each, in the order of their packs, so that git can use what gh found. */

@@ -17,6 +17,9 @@ export interface HardenContext {
   setPin(tool: string, pin: Pin | undefined): void;
 }
 
+/** All that a tool's own store needs. */
+export type StoreContext = Pick<HardenContext, 'paths' | 'env' | 'cwd' | 'vault' | 'pins'>;
+
 /** One screen: what changed, and what the person should know. No line holds a secret. */
 export interface HardenReport {
   tools: string[];
@@ -30,8 +33,8 @@ export interface HardenReport {
 export interface StockLogins {
   logins: LoginWithSecret[];
   warnings: string[];
-  /** Deletes them from the store. Called once the vault holds them. */
-  remove(): Promise<void>;
+  /** Deletes them from the store. Called once the vault holds them. May say what else it changed. */
+  remove(): Promise<string[] | void>;
 }
 
 /** A tool's own credential store. Both directions can be repeated after a crash. */
@@ -40,4 +43,6 @@ export interface StockStore {
   read(program: string, context: HardenContext, known: readonly Login[]): Promise<StockLogins>;
   /** Writes the vault's logins back, and returns those that have nowhere to go. */
   restore(context: HardenContext, report: HardenReport): Promise<LoginWithSecret[]>;
+  /** What is outside the vault now, for doctor and scan, which have no vault to ask. */
+  exposed?(place: Pick<HardenContext, 'paths' | 'env'>): Promise<{ logins: Login[]; warnings: string[] }>;
 }

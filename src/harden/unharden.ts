@@ -7,7 +7,7 @@ import { removeCreatedFolders } from './blocks';
 import { gitNeedsGh, removeHelperBlock } from './git-block';
 import { type Journal, openJournal } from './journal';
 import { forgetOriginals } from './originals';
-import { OWN_SHIMS, syncLaunchFile } from './runtime';
+import { shimsOf, syncLaunchFile } from './runtime';
 import { removeShimsFromPath } from './shell-path';
 import { checkedTools, storeOf } from './stores';
 import type { HardenContext, HardenReport } from './types';
@@ -21,7 +21,7 @@ async function unhardenTool(
   report: HardenReport,
 ): Promise<void> {
   const { paths, vault, env } = context;
-  const homeless = (await storeOf(tool)?.restore(context, report)) ?? [];
+  const homeless = (await (await storeOf(tool))?.restore(context, report)) ?? [];
   if (tool === 'git') {
     const ghStays = journal.data.tools.gh?.keepLogin === false;
     const why = ghStays && gitNeedsGh(formerHelpers(vault), vaultLogins(vault, 'gh'), env);
@@ -29,7 +29,8 @@ async function unhardenTool(
       report.warnings.push(`gh is still hardened, and ${why}. Run \`cw unharden gh\` too, or \`cw harden git\`.`);
     removeHelperBlock(context, journal, report);
   }
-  rmSync(join(paths.bin, tool), { force: true });
+  const needed = shimsOf(Object.keys(context.pins()).filter((other) => other !== tool));
+  for (const name of shimsOf([tool])) if (!needed.includes(name)) rmSync(join(paths.bin, name), { force: true });
   context.setPin(tool, undefined);
   syncLaunchFile(paths, context.pins());
   forgetOriginals(vault, tool);
@@ -49,7 +50,7 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   removeShimsFromPath(context, journal, report);
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
-  for (const name of [...OWN_SHIMS, ...report.tools]) {
+  for (const name of shimsOf(report.tools)) {
     for (const file of [name, `${name}.cw-draft`]) rmSync(join(paths.bin, file), { force: true });
   }
   attempt(() => rmdirSync(paths.bin));

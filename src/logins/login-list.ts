@@ -39,7 +39,16 @@ export function sameLogins(one: LoginWithSecret[], other: LoginWithSecret[]): bo
   return texts(one).join() === texts(other).join();
 }
 
+const NAMES: Record<string, (login: Login) => string> = {
+  npm: ({ host, path }) => `npm's login for ${host}${path ? `/${path}` : ''}`,
+  aws: ({ account, path }) =>
+    path === 'cache' ? `aws's cached session ${account.slice(0, 8)}` : `the AWS profile ${account}`,
+  kubectl: ({ account }) => `the Kubernetes user ${account}`,
+  az: ({ account }) => `az's ${account}`,
+};
+
 export function loginName(login: Login): string {
+  if (Object.hasOwn(NAMES, login.tool)) return NAMES[login.tool]?.(login) ?? '';
   return `the login of ${login.account} on ${login.host}${login.path ? `/${login.path}` : ''}`;
 }
 

@@ -1,0 +1,48 @@
+import { platform } from '../../src/platform';
+import type { Request } from '../pipeline';
+import { allowListed } from '../runs/environment';
+import { finishGhAccounts, loginArguments, sealGhAccounts } from '../runs/gh-accounts';
+import { sealGh } from '../runs/seal-gh';
+import { sealGit } from '../runs/seal-git';
+import type { ToolSupport } from './support';
+
+/** gh and git share their logins, and the environment of a run. */
+export const isGitHubTool = (tool: string): boolean => tool === 'gh' || tool === 'git';
+
+/** Any other approved reveal stays sealed: it has no need of the stored token. */
+function printsStoredToken({ inspection }: Request): boolean {
+  const [group] = inspection.command;
+  const readsStore = inspection.traits.includes('accounts') || group === 'config' || group?.startsWith('credential');
+  return inspection.class === 'reveal' && !inspection.traits.includes('login') && Boolean(readsStore);
+}
+
+export function listsAccounts(request: Request): boolean {
+  const { administrative, tool, inspection } = request;
+  return tool === 'gh' && (administrative || inspection.traits.includes('accounts') || printsStoredToken(request));
+}
+
+export const github: ToolSupport = {
+  asksOnDemand: true,
+
+  getsValue(request) {
+    const { administrative, tool, inspection } = request;
+    return printsStoredToken(request) || Boolean(administrative && (tool === 'git' || inspection.class === 'reveal'));
+  },
+
+  async seal(run) {
+    const { request } = run;
+    const { agent } = request.call;
+    run.reveals = printsStoredToken(request);
+    const base = run.reveals ? allowListed(run.env, platform.trustedPath) : undefined;
+    if (listsAccounts(request)) {
+      const env = await sealGhAccounts(agent, run);
+      const privateFolder = env.GH_CONFIG_DIR;
+      const finish = (succeeded: boolean): Promise<void> => finishGhAccounts(agent, run, privateFolder, succeeded);
+      return { base, env, extraArgs: loginArguments(agent, run), privateFolder, finish };
+    }
+    const git = await sealGit(agent, run);
+    if (request.tool === 'git') return { base, env: git };
+    agent.broker.warmUp(run);
+    return { base, env: { ...git, ...(await sealGh(agent, run)) } };
+  },
+};

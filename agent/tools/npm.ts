@@ -1,0 +1,140 @@
+import { resolve } from 'node:path';
+import type { Environment, Invocation } from '../../src/classify/types';
+import { attempt } from '../../src/diagnostics/error';
+import { readRaw, writeRaw } from '../../src/harden/user-files';
+import { keyOf, kindOf, npmFormat, npmStore } from '../../src/logins/npm-store';
+import { projectSettings, type Settings, settingsIn, settingsInEnvironment, userConfig } from '../../src/logins/npmrc';
+import type { Login } from '../../src/vault/types';
+import { isPersonsOwnCommand } from '../pipeline';
+import { placeholderIn } from '../runs/placeholder';
+import type { Run } from '../runs/runs';
+import { collectLogins } from './collect';
+import { flagOf } from './flags';
+import { headerTokenService } from './header-token';
+import { bundleWithBroker, routeThroughBroker } from './routing';
+import { classOfMethod, type Passage, type Service, type Use } from './service';
+import { invocationOf, personsSetup, type Setup } from './setup';
+import type { Seal, ToolSupport } from './support';
+
+const MINTS = /\/-\/(npm\/v1\/tokens|v1\/login|user\/org\.couchdb\.user)/;
+const AUDITS = /\/-\/npm\/v1\/security\/[\w/-]+$/;
+
+const configFile = (invocation: Invocation): string =>
+  userConfig(invocation.env, invocation.cwd, flagOf(invocation, 'userconfig'));
+
+function classOf({ method, path }: Passage): Use['class'] {
+  if (method === 'POST' && AUDITS.test(path)) return 'read';
+  return /^P/.test(method) && MINTS.test(path) ? 'reveal' : classOfMethod(method);
+}
+
+/** A project's own `.npmrc` is left out: it must not choose whom the broker trusts with a token. */
+function setupOf(invocation: Invocation): Setup {
+  const file = settingsIn(attempt(() => readRaw(configFile(invocation))));
+  const settings = new Map([...file, ...settingsInEnvironment(invocation.env)]);
+  const cafile = settings.get('cafile')?.replace(/^~(?=\/)/, invocation.env.HOME ?? '~');
+  const proxy = [settings.get('https-proxy'), settings.get('proxy')].find((url) => url?.includes('://'));
+  return { authorities: cafile ? [resolve(invocation.cwd, cafile)] : [], proxy };
+}
+
+/** A token of the project's or the caller's own beats the stored one, as it does in npm. */
+function isOverridden(login: Login, stronger: Settings, env: Environment): boolean {
+  const value = stronger.get(keyOf(login));
+  return value !== undefined && value.replace(/\$\{([^}?]+)\??\}/g, (_, name: string) => env[name] ?? '') !== '';
+}
+
+function serviceFor(run: Run, logins: Login[]): Service {
+  const isPerson = isPersonsOwnCommand(run.request.call);
+  const service = headerTokenService(run, {
+    logins,
+    classOf,
+    // A key in `.npmrc` names no protocol.
+    fits: (login, { host, protocol }) =>
+      login.host === host && (protocol === 'https:' || login.protocol === 'http' || isPerson),
+    valueOf: (login, secret) => (kindOf(login) === '_password' ? Buffer.from(secret, 'base64').toString() : secret),
+  });
+  return {
+    ...service,
+    async use(passage) {
+      const use = await service.use(passage);
+      if (!use || !run.request.administrative || passage.method !== 'DELETE') return use;
+      // Logging out names the token in the path.
+      const swap: Use['swap'] = async () => {
+        const swapped = await use.swap();
+        const [[secret, placeholder] = ['', '']] = swapped.hidden ?? [];
+        return {
+          ...swapped,
+          path: passage.path.replace(`/token/${placeholder}`, () => `/token/${encodeURIComponent(secret)}`),
+        };
+      };
+      return { ...use, swap };
+    },
+  };
+}
+
+/** Only npm's own variables change, so that what its scripts start keeps the caller's proxy. */
+async function routing(run: Run, logins: Login[], project: Settings): Promise<Environment> {
+  const own = setupOf(invocationOf(run.request));
+  const service = { ...serviceFor(run, logins), setup: personsSetup(run.request, own) };
+  const proxy = await routeThroughBroker(run, service);
+  const cafile = project.get('cafile') ?? own.authorities?.[0];
+  const replaced = Object.keys(run.env).filter((name) => /^npm_config_(https.proxy|proxy|noproxy|cafile)$/i.test(name));
+  return {
+    ...Object.fromEntries(replaced.map((name) => [name, undefined])),
+    npm_config_proxy: proxy,
+    npm_config_https_proxy: proxy,
+    // With none of its own, npm would go by NO_PROXY.
+    npm_config_noproxy: 'cmdwarden.invalid',
+    NODE_EXTRA_CA_CERTS: bundleWithBroker(run, [run.env.NODE_EXTRA_CA_CERTS]),
+    ...(cafile && { npm_config_cafile: bundleWithBroker(run, [cafile]) }),
+  };
+}
+
+function lend(run: Run, login: Login): string {
+  const placeholder = run.request.call.agent.runs.lend(run, login);
+  return kindOf(login) === '_password' ? Buffer.from(placeholder).toString('base64') : placeholder;
+}
+
+/** `npm logout` and `npm config` edit the file in which they find a token, so the placeholders go there. */
+async function sealLogin(run: Run, file: string, logins: Login[], env: Environment): Promise<Seal> {
+  const { paths, store } = run.request.call.agent;
+  const around = { paths, env: run.env, held: [] };
+  const listed = store.policy.pins.npm?.keepLogin ? [] : logins;
+  const lent = listed.map((login) => ({ ...login, secret: lend(run, login) }));
+  writeRaw(file, await npmFormat.put(file, readRaw(file), lent, around));
+  return {
+    env,
+    finish(succeeded) {
+      const left = settingsIn(readRaw(file));
+      const dropped = succeeded ? logins.filter((login) => !left.has(keyOf(login))) : [];
+      return collectLogins(run, npmStore, { dropped, env: { npm_config_userconfig: file } });
+    },
+  };
+}
+
+export const npm: ToolSupport = {
+  setup: setupOf,
+
+  async seal(run) {
+    const { request, env } = run;
+    const { agent, cwd, emit } = request.call;
+    const obstacle = agent.store.obstacle;
+    if (obstacle) {
+      // Public packages still install. If the command fails, this may be why.
+      const finish = async (succeeded: boolean): Promise<void> => {
+        if (!succeeded) emit({ notice: obstacle.text });
+        return Promise.resolve();
+      };
+      return request.inspection.class === 'local' ? {} : { finish };
+    }
+    const file = configFile(invocationOf(request));
+    const project = projectSettings(cwd, env);
+    const stronger = new Map([...project, ...settingsInEnvironment(env)].filter(([, value]) => !placeholderIn(value)));
+    const logins = agent.store.vault
+      .logins()
+      .filter((login) => login.tool === 'npm' && login.source === file && !isOverridden(login, stronger, env));
+    const routed = logins.length > 0 ? await routing(run, logins, project) : {};
+    if (request.administrative) return sealLogin(run, file, logins, routed);
+    const tokens = logins.map((login) => [`npm_config_${keyOf(login)}`, lend(run, login)] as const);
+    return { env: { ...routed, ...Object.fromEntries(tokens) } };
+  },
+};

@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Environment } from '../../src/classify/types';
+import { attempt } from '../../src/diagnostics/error';
+import { pinStamp } from '../../src/harden/pin';
+import { writeDurably } from '../../src/home/files';
+import { platform } from '../../src/platform';
+import { PROXY_VARIABLES } from '../broker/route';
+import type { Run } from '../runs/runs';
+import { channelPort } from './channel';
+import type { Service } from './service';
+
+/** Hands a run's traffic to `service`, and gives the proxy address that leads there. */
+export async function routeThroughBroker(run: Run, service: Service): Promise<string> {
+  const { agent } = run.request.call;
+  run.service = service;
+  const [port] = await Promise.all([channelPort(agent), agent.broker.authority.publish()]);
+  return `http://cw:${run.placeholder}@127.0.0.1:${port}`;
+}
+
+/** For a tool that reads the usual variables. The broker applies the caller's own to what it only passes on. */
+export function proxyVariables(proxy: string): Environment {
+  const proxies = PROXY_VARIABLES.map((name) => [name, /^all/i.test(name) ? undefined : proxy] as const);
+  return { ...Object.fromEntries(proxies), NO_PROXY: undefined, no_proxy: undefined };
+}
+
+/** The CA files that a tool trusts, given the one that its settings name. */
+export function trustedBy(own: string | undefined): string[] {
+  return own ? [own] : platform.authorityBundles.filter(existsSync).slice(0, 1);
+}
+
+/** One file with the broker's CA and those of `files`, which hosts that are not opened still need. */
+export function bundleWithBroker({ request: { call } }: Run, files: (string | undefined)[]): string {
+  const { file, folder } = call.agent.broker.authority;
+  const sources = [file, ...files.flatMap((each) => (each ? [resolve(call.cwd, each)] : []))];
+  const name = createHash('sha256').update(sources.map(pinStamp).join()).digest('hex').slice(0, 16);
+  const bundle = join(folder, '..', 'bundles', `${name}.pem`);
+  if (!existsSync(bundle)) {
+    // The caller names the files, so nothing but certificates is copied out of them.
+    const text = sources.map((source) => attempt(() => readFileSync(source, 'latin1'))).join('\n');
+    writeDurably(bundle, `${text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)?.join('\n')}\n`);
+  }
+  return bundle;
+}

@@ -1,0 +1,93 @@
+import { CwError } from '../diagnostics/error';
+import { rewriteKeepingOriginal, rewrittenFiles, untouchedOriginal } from '../harden/originals';
+import type { StockLogins, StockStore, StoreContext } from '../harden/types';
+import { readRaw, tilde, writeRaw } from '../harden/user-files';
+import type { LoginWithSecret } from '../vault/types';
+import { holdsLogin, loginName, vaultLogins } from './login-list';
+
+/** What a format may know beside one file's content. */
+export interface Surroundings extends Pick<StoreContext, 'paths' | 'env'> {
+  /** The tool's logins in the vault. */
+  held: LoginWithSecret[];
+}
+
+export interface Taken {
+  logins: LoginWithSecret[];
+  /** The content without them, or null when the file goes. */
+  rest: string | null;
+  warnings?: string[];
+}
+
+/** How a tool keeps logins in files. Content is raw, as `readRaw` gives it. A login's source is its file. */
+export interface FileFormat {
+  files(around: Surroundings): string[];
+  take(path: string, raw: string, around: Surroundings): Taken | Promise<Taken>;
+  /** Undoes `take`. A login that the real tool has put in the file since is the newer one, and stays. */
+  put(
+    path: string,
+    raw: string | undefined,
+    logins: LoginWithSecret[],
+    around: Surroundings,
+  ): Content | Promise<Content>;
+}
+
+type Content = string | undefined;
+
+async function takeAll(format: FileFormat, around: Surroundings) {
+  const found = [];
+  for (const path of new Set(format.files(around))) {
+    const raw = readRaw(path);
+    if (raw !== undefined) found.push({ path, raw, ...(await format.take(path, raw, around)) });
+  }
+  const logins = found.flatMap((file) => file.logins);
+  return { found, logins, warnings: found.flatMap((file) => file.warnings ?? []) };
+}
+
+export interface FileStore extends StockStore {
+  read(program: string, context: StoreContext): Promise<StockLogins>;
+}
+
+export function fileStore(tool: string, format: FileFormat): FileStore {
+  return {
+    async read(_program, context) {
+      const { found, ...stock } = await takeAll(format, { ...context, held: vaultLogins(context.vault, tool) });
+      const remove = (): Promise<void> => {
+        for (const { path, raw, rest } of found.filter((file) => file.rest !== file.raw)) {
+          if (readRaw(path) !== raw) throw new CwError('CW_RETRY', `${path} changed while its logins were moved`);
+          rewriteKeepingOriginal(context.vault, tool, path, rest);
+        }
+        return Promise.resolve();
+      };
+      return { ...stock, remove };
+    },
+
+    async restore(context, report) {
+      const { vault, env } = context;
+      const held = vaultLogins(vault, tool);
+      const around = { ...context, held };
+      const wasMoved = !context.pins()[tool]?.keepLogin;
+      const rewritten = rewrittenFiles(vault, tool);
+      for (const path of new Set([...rewritten, ...(wasMoved ? held.map(({ source }) => source) : [])])) {
+        const logins = held.filter(({ source }) => source === path);
+        const original = untouchedOriginal(vault, tool, path)?.raw;
+        const had = original === undefined ? [] : (await format.take(path, original, around)).logins;
+        const isCurrent = had.length === logins.length && had.every((login) => holdsLogin(logins, login));
+        const start = original !== undefined && isCurrent && had.length > 0 ? original : readRaw(path);
+        writeRaw(path, await format.put(path, start, logins, around));
+        for (const login of logins) report.changes.push(`put ${loginName(login)} back in ${tilde(path, env)}`);
+      }
+      return [];
+    },
+
+    exposed: (place) => takeAll(format, { ...place, held: [] }),
+  };
+}
+
+/** The line break that a file uses. */
+export const breakOf = (raw: string): string => (raw.includes('\r\n') ? '\r\n' : '\n');
+
+export function withLinesAdded(raw: string, lines: string[]): string {
+  const end = breakOf(raw);
+  if (lines.length === 0) return raw;
+  return raw + (raw === '' || raw.endsWith('\n') ? '' : end) + lines.map((line) => line + end).join('');
+}
