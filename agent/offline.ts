@@ -1,6 +1,7 @@
 // Run by a shim that cannot reach the agent: names the real tool for a `local` command, and refuses the rest.
 import { inspect } from '../src/classify/inspect';
 import { CwError } from '../src/diagnostics/error';
+import { followsPath, locateTool } from '../src/harden/pin';
 import { readLaunchFile } from '../src/home/launch-file';
 import { homePaths } from '../src/home/paths';
 import { errorFrame } from '../src/protocol/error-frame';
@@ -9,7 +10,8 @@ const [root = '', cause, tool = '', ...args] = process.argv.slice(2);
 const paths = homePaths(root);
 const tools = readLaunchFile(paths)?.tools ?? {};
 const { class: commandClass } = await inspect({ tool, args, cwd: '.', env: process.env }, tools.git?.path);
-const path = commandClass === 'local' ? tools[tool]?.path : undefined;
+const projects = followsPath(tool) ? await locateTool(tool, process.env, paths, '.') : undefined;
+const path = commandClass === 'local' ? (projects ?? tools[tool]?.path) : undefined;
 const refusal =
   cause === 'sandboxed'
     ? new CwError('CW_SANDBOXED', `this ${tool} command needs CmdWarden's agent, which a sandbox keeps out of reach`)

@@ -77,7 +77,7 @@ export function credentialToOffer({ agent, run, origin }: Exchange): Credential 
   });
 }
 
-function credential(parts: {
+export function credential(parts: {
   login?: Login;
   secret: string;
   placeholder: string;

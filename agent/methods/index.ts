@@ -7,6 +7,7 @@ import type { Call, CoreMethod, Handlers } from '../call';
 import { credentialHelper } from '../runs/credential-helper';
 import { isInsideRun } from '../runs/environment';
 import { runCommand } from '../runs/run-command';
+import { toolHelper } from '../tools';
 import { gateMethods } from './gate';
 import { grantMethods } from './grant';
 import { meMethods } from './me';
@@ -21,6 +22,7 @@ import { vaultMethods } from './vault';
 const CORE_METHODS: Handlers<CoreMethod> = {
   run: runCommand,
   credential: credentialHelper,
+  helper: toolHelper,
   ...vaultMethods,
   ...hardenMethods,
   ...policyMethods,

@@ -11,6 +11,7 @@ const commandClass = oneOf(COMMAND_CLASSES);
 export const CORE_CHECKS: Record<CoreMethod, Check> = {
   run: shape({ tool: text, args: words }),
   credential: shape({ action: text, input: text }),
+  helper: shape({ tool: text, args: words, input: text }),
   status: none,
   stop: none,
   upgrade: build,

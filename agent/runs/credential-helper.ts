@@ -6,8 +6,10 @@ import { loginId } from '../../src/vault/vault';
 import { expired } from '../broker/credentials';
 import type { Call } from '../call';
 import { administrativeRequest, authorize, record, type Request } from '../pipeline';
+import { isGitHubTool } from '../tools/github';
 import { adoptFromFormerHelpers, freshLogin, type Query, removeGitLogin, renew, saveGitLogin } from './git-logins';
-import { isHosted, loginForGit, originOf } from './hosts';
+import { gitOrigins, isHosted, loginForGit, originOf } from './hosts';
+import { approveOnDemand, asRead } from './on-demand';
 import { placeholderIn } from './placeholder';
 import type { Run } from './runs';
 
@@ -19,7 +21,8 @@ export async function credentialHelper(call: Call, { action, input }: RunnerApi[
   const { protocol, host, path, username, password } = parseCredential(input);
   if (!host || (protocol !== 'https' && protocol !== 'http')) return { output: '' };
   const query: Query = { protocol, host: attempt(() => new URL(`${protocol}://${host}`).host) ?? host, path, username };
-  const run = call.agent.runs.enclosing(call.caller);
+  const enclosing = call.agent.runs.enclosing(call.caller);
+  const run = enclosing && isGitHubTool(enclosing.request.tool) ? enclosing : undefined;
   if (action === 'store' && username && password) store(call, run, { ...query, username }, password);
   if (action === 'erase') await erase(call, run, query, password);
   if (action !== 'get') return { output: '' };
@@ -61,20 +64,6 @@ async function get(call: Call, run: Run | undefined, query: Query) {
   throw new CwError('CW_RETRY', `the login for ${query.host} has just come into the vault, after this command started`);
 }
 
-/** A run that started without a decision is decided as a read, once. */
-async function approveOnDemand(run: Run, call: Call): Promise<void> {
-  if (run.approved) return;
-  await (run.decision ??= authorize(asRead(run, call)).then(({ by, target }) => {
-    Object.assign(run, { approved: true, carded: by === 'person', target });
-  }));
-}
-
-/** Notices and cards go to the helper, which shares the command's terminal and standard error. */
-function asRead({ request }: Run, { emit, closed }: Call): Request {
-  const inspection: Inspection = { ...request.inspection, class: 'read', why: 'a server asked it for a credential' };
-  return { ...request, call: { ...request.call, emit, closed }, inspection };
-}
-
 function asReveal(call: Call, query: Query): Request {
   const inspection: Inspection = {
     class: 'reveal',
@@ -97,7 +86,7 @@ function store(call: Call, run: Run | undefined, query: Query & { username: stri
   const approved = run?.request.administrative && run.request.tool === 'git';
   if (!vault || placeholderIn(secret) || run?.request.tool === 'gh') return;
   const { protocol, host, path, username: account } = query;
-  const isNewHost = !vault.logins().some((login) => login.host === host);
+  const isNewHost = !vault.logins().some((login) => login.host === host && gitOrigins(login).length > 0);
   const { kind } = caller.launcher;
   if (!approved && kind !== 'terminal' && !(kind === 'app' && isNewHost)) return;
   const held = loginForGit(vault.logins(), originOf(query), path, account);

@@ -25,7 +25,7 @@ const verbOf = ({ request }: Run): string => request.inspection.command[1] ?? ''
 /** Gives gh a config folder that ends with the run. It holds placeholders, and the tokens that a reveal may print. */
 export async function sealGhAccounts(agent: Agent, run: Run): Promise<Environment & { GH_CONFIG_DIR: string }> {
   const folder = makePrivateFolder(agent.paths);
-  run.cleanUp = () => rmSync(folder, { recursive: true, force: true });
+  run.cleanUps.push(() => rmSync(folder, { recursive: true, force: true }));
   const logins = ghLogins(agent);
   const revealed = run.reveals ? await loginsToReveal(run, logins) : [];
   const tokens = new Map(

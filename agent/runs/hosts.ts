@@ -18,6 +18,7 @@ export function originOf({ protocol, host }: Pick<Login, 'protocol' | 'host'>): 
 
 /** Where git may use a login. */
 export function gitOrigins(login: Login): string[] {
+  if (login.tool !== 'gh' && login.tool !== 'git') return [];
   const hasGists = login.tool === 'gh' && isHosted(login.host);
   return [originOf(login), ...(hasGists ? [originOf({ ...login, host: `gist.${login.host}` })] : [])];
 }

@@ -3,6 +3,13 @@ export interface RunnerApi {
   run: { params: { tool: string; args: string[] }; result: Plan };
   /** git's credential protocol. */
   credential: { params: { action: string; input: string }; result: { output: string } };
+  /** Another tool's credential helper: `cmdwarden-credential TOOL ARG…`, or `docker-credential-cmdwarden ARG…`. */
+  helper: { params: { tool: string; args: string[]; input: string }; result: HelperAnswer };
+}
+
+export interface HelperAnswer {
+  output: string;
+  status?: number;
 }
 
 /** How to start the real tool. */

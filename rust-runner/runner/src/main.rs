@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod agent;
+mod helper;
 mod home;
 mod hook;
 mod launch;
@@ -46,6 +47,8 @@ extern "C" fn main() -> i32 {
             None => broken("launch.json is missing or damaged"),
         },
         ("git-credential-cmdwarden", _) => shim::credential_helper(&home, &args),
+        ("docker-credential-cmdwarden", _) => helper::for_docker(&home, &args),
+        ("cmdwarden-credential", [tool, rest @ ..]) => helper::run(&home, &tool.to_string_lossy(), rest, &[]),
         (tool, _) => shim::run(&home, tool, args),
     }
 }

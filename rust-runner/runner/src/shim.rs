@@ -16,8 +16,8 @@ use std::time::Duration;
 
 /// A local command goes ahead without an agent that is silent for this long. Others wait ten times as long.
 const PATIENCE: Duration = Duration::from_secs(2);
-const LONG_PATIENCE: Duration = Duration::from_secs(20);
-const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
+pub const LONG_PATIENCE: Duration = Duration::from_secs(20);
+pub const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
 /// Counts the shims above a process. Only a "real" tool that starts its shim again gets as deep as the limit.
 const DEPTH_VARIABLE: &str = "CW_SHIM_DEPTH";
 const MAX_DEPTH: u32 = 16;
@@ -95,7 +95,7 @@ pub fn credential_helper(home: &Home, args: &[OsString]) -> i32 {
     status
 }
 
-fn connect(home: &Home) -> Result<Connection, Unreachable> {
+pub fn connect(home: &Home) -> Result<Connection, Unreachable> {
     Connection::open(home, || Some(home.launch_file()?.node))
 }
 
@@ -158,7 +158,7 @@ fn plain_local(home: &Home, tool: &str, args: &[OsString]) -> Option<PathBuf> {
 }
 
 /// Asks the classifier through Node, which names the real tool for a `local` command and words every refusal.
-fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString]) -> Result<PathBuf, Refusal> {
+pub fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString]) -> Result<PathBuf, Refusal> {
     let file = home.launch_file().ok_or_else(|| Refusal::broken("launch.json is missing or damaged"))?;
     let cause = match cause {
         Unreachable::Sandboxed => "sandboxed",
