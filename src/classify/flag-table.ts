@@ -31,6 +31,8 @@ export function flagTable(specs: string, syntax: Syntax, inherited?: FlagTable):
       exits: suffix === '!',
       negated: false,
     };
+    // Where the first name is a letter, pflag also takes it with two dashes.
+    if (flag.name.length === 1 && syntax.placement === 'cobra') declared.push([`--${flag.name}`, flag]);
     // A name such as `delete+force` says what a short flag means, and is no spelling of its own.
     for (const name of names.filter((each) => !each.includes('+'))) {
       declared.push([name.length === 1 ? `-${name}` : `--${name}`, flag]);

@@ -4,6 +4,7 @@ import { classifyParsed } from './classify';
 import type { Pack } from './pack-format';
 import { isAliasable, packFor } from './packs';
 import { parse } from './parse';
+import { declaredContext } from './tools/declared';
 import { ghContext } from './tools/gh';
 import { gitContext } from './tools/git';
 import type { ToolContext } from './tools/tool-context';
@@ -13,22 +14,36 @@ export { canonicalCommand } from './packs';
 
 export type Inspection = Classification & { target(): Promise<Target>; push?(): Promise<PlannedPush | undefined> };
 
-const CONTEXTS: Record<string, (pack: Pack, invocation: Invocation, git: string | undefined) => ToolContext> = {
-  gh: ghContext,
-  git: gitContext,
-};
+type ContextMaker = (pack: Pack, invocation: Invocation, git: string | undefined) => ToolContext | Promise<ToolContext>;
+
+const sshContext: ContextMaker = async (_, invocation) => (await import('./tools/ssh')).sshContext(invocation);
+const npmContext: ContextMaker = async (_, invocation) => (await import('./tools/npm')).npmContext(invocation);
+const CONTEXTS = new Map<string, ContextMaker>([
+  ['gh', ghContext],
+  ['git', gitContext],
+  ['az', async (_, invocation) => (await import('./tools/az')).azContext(invocation)],
+  ['aws', async (pack, invocation) => (await import('./tools/aws')).awsContext(pack, invocation)],
+  ['kubectl', async (pack, invocation) => (await import('./tools/kubectl')).kubectlContext(pack, invocation)],
+  ['docker', async (_, invocation) => (await import('./tools/docker')).dockerContext(invocation)],
+  ['npm', npmContext],
+  ['npx', npmContext],
+  ['ssh', sshContext],
+  ['scp', sshContext],
+  ['sftp', sshContext],
+]);
 const MAX_ALIAS_DEPTH = 10;
 
 /** Classifies a command with the aliases and config that change its meaning. `git` is the real git's path. */
 export async function inspect(invocation: Invocation, git: string | undefined): Promise<Inspection> {
   const pack = packFor(invocation.tool);
-  const context = pack && CONTEXTS[pack.tool]?.(pack, invocation, git);
-  if (!pack || !context) return untold(invocation.args.slice(0, 1), 'CmdWarden has no pack for this tool');
+  if (!pack) return untold(invocation.args.slice(0, 1), 'CmdWarden has no pack for this tool');
+  const context = await (CONTEXTS.get(pack.tool) ?? declaredContext)(pack, invocation, git);
   return inspectArguments(pack, context, invocation.args, 0);
 }
 
 async function inspectArguments(pack: Pack, context: ToolContext, args: string[], depth: number): Promise<Inspection> {
-  const parsed = parse(pack, args);
+  const typed = parse(pack, args);
+  const parsed = (await context.withDefaults?.(typed)) ?? typed;
   const classification = await classifyParsed(pack, parsed, await context.floor?.(parsed));
   let target: Promise<Target> | undefined;
   const asTyped = {
@@ -39,7 +54,7 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
 
   const mayBeShadowed = isAliasable(pack, args[parsed.positions[0] ?? -1]);
   if (parsed.unknownWord === undefined && !mayBeShadowed) return asTyped;
-  const alias = await context.alias(parsed, args, mayBeShadowed ? 1 : parsed.positions.length);
+  const alias = await context.alias?.(parsed, args, mayBeShadowed ? 1 : parsed.positions.length);
   if (!alias) return asTyped;
   const expanded =
     'why' in alias || depth === MAX_ALIAS_DEPTH

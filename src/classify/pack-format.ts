@@ -3,25 +3,40 @@ import type { CommandClass, HttpClassification, Trait } from './types';
 /** How a tool reads its arguments. A command may change this for itself and the commands under it. */
 export interface Syntax {
   /**
-   * Where flags may stand. `own`: after the word that owns them (git). `inherited`: anywhere after it (aws, npm).
+   * Where flags may stand. `own`: after the word that owns them (git). `inherited`: anywhere after it.
    * `cobra`: anywhere at all; a flag that is not yet known hides the next word from the search for the command.
+   * `argparse`: anywhere at all; only the tool's own flags hide a word, and no value starts with a dash (aws, az).
    */
-  placement?: 'own' | 'inherited' | 'cobra';
+  placement?: 'own' | 'inherited' | 'cobra' | 'argparse';
   /** A unique prefix stands for a long flag. */
   flagPrefixes?: boolean;
   /** A unique prefix stands for a command word. */
   commandPrefixes?: boolean;
   ignoreCommandCase?: boolean;
+  /** `distTag` stands for `dist-tag`. */
+  camelCase?: boolean;
+  /** How many words a command that `verbs` classes may have. */
+  verbDepth?: number;
   /** `--no-NAME` cancels `--NAME`. */
   negation?: boolean;
   /** A switch takes `=false` (`joined`), or also a `false` that follows it (`separate`). */
   switchValues?: 'joined' | 'separate';
-  /** What follows the first operand belongs to another program. */
-  operandEndsFlags?: boolean;
+  /** What follows the first operand, or that many operands, belongs to another program. */
+  operandEndsFlags?: boolean | number;
   /** Words after which all are operands, beside `--`. */
   endOfFlags?: string[];
   /** Flags that print help wherever a command does not give them another meaning. */
   helpFlags?: string[];
+  /** An operand that prints help when it is all that follows a command. */
+  helpWord?: string;
+}
+
+/** For a tool that reads all its flags with nopt before it looks for the command. `name=?` is a flag of type String. */
+export interface NoptData {
+  /** What each stands for, such as `dd` for `--loglevel verbose`. */
+  shorthands: Record<string, string>;
+  /** Switches that take the next word when it matches a regular expression. */
+  optionalValues: Record<string, string>;
 }
 
 /** Holds when every part that it has holds. */
@@ -30,18 +45,32 @@ export interface Condition {
   flag?: string;
   /** A regular expression that one of that flag's values must match. */
   value?: string;
+  /** A regular expression that the last of that flag's values must match. */
+  lastValue?: string;
   /** A check of that flag's values that a regular expression cannot make. */
   test?: 'jq-reads-environment';
   /** A regular expression that one operand must match. */
   operand?: string;
+  /** The position of that operand, from 0. */
+  at?: number;
+  /** A regular expression that one argument, as typed, must match. */
+  argument?: string;
   maxOperands?: number;
   /** No flag was given, so the tool may ask what to do. */
   noFlags?: boolean;
 }
 
 export interface ClassRule extends Condition {
+  /** More conditions, which must all hold. */
+  and?: Condition[];
+  /** Conditions of which none may hold. */
+  unless?: Condition[];
   class: CommandClass;
   why: string;
+  /** In place of the command's. */
+  traits?: Trait[];
+  /** The operands are names and values, as `NAME VALUE` or `NAME=VALUE`, and the values are secrets. */
+  secretOperands?: boolean;
 }
 
 /** What a command acts on. Commands inherit each field from their group. */
@@ -71,12 +100,46 @@ export interface CommandData {
   flags?: string;
   why?: string;
   traits?: Trait[];
-  /** A flag whose value is a secret, and is hidden on cards and in the audit log. */
+  /** Flags whose values are secrets, and are hidden on cards and in the audit log. */
   secretFlag?: string;
-  /** The first that holds replaces the class. */
+  /** The first that holds replaces the class. Those of a group without a class follow each command's own. */
   rules?: ClassRule[];
   target?: TargetData;
   syntax?: Syntax;
+}
+
+/** A rule of thumb for the commands that a pack does not list, inside the groups that it does. */
+export interface VerbRule extends CommandData {
+  /** A regular expression for the command's words, joined by spaces. */
+  words: string;
+  class: CommandClass;
+}
+
+/** Where a command's host, profile or context is named. The first that gives a value counts. */
+export interface PlaceData {
+  flag?: string;
+  env?: string[];
+  default?: string;
+}
+
+/** Where the tool keeps its token before it is hardened. */
+export interface StockData {
+  /** The first that exists counts. `~` is the home folder, and a path with an unset `$VARIABLE` is passed over. */
+  files: string[];
+  format: 'yaml' | 'json';
+  /** The keys that lead to a token. `{host}` stands for each of the hosts. */
+  key: string[];
+}
+
+/** A token that the tool takes from an environment variable. */
+export interface CredentialData {
+  /** The variables that the tool reads it from. A run gets the first, and loses the others. */
+  env: string[];
+  /** The only hosts that may receive it, each with its port unless that is 443. */
+  hosts: string[];
+  stock?: StockData;
+  /** `proxy`: the tool honours HTTPS_PROXY, so it gets a placeholder. `none`: it gets the value. */
+  route: 'proxy' | 'none';
 }
 
 /** An exception to the class that an HTTP method or a GraphQL mutation has by default. */
@@ -104,12 +167,15 @@ export interface HttpData {
 }
 
 export interface Pack {
+  $schema?: string;
+  /** Of the format. */
+  version?: 1;
   tool: string;
   /** Other tools that it runs inside its own run. */
   calls: string[];
   syntax: Syntax;
   flags: string;
-  /** Rules for every command. They only ever make a class stricter. */
+  /** Rules for every command that is not always `local`. They only ever make a class stricter. */
   rules?: ClassRule[];
   /** Traits that go with a class. */
   traits?: Partial<Record<CommandClass, Trait[]>>;
@@ -120,5 +186,16 @@ export interface Pack {
   aliasable?: string;
   /** A key lists commands as `group verb|alias`, with commas between. A string is the class, then the flags. */
   commands: Record<string, string | CommandData>;
+  /** For a tool that acts without a command word, such as ssh. Its flags are the pack's. */
+  main?: CommandData;
+  /** The first that matches decides. */
+  verbs?: VerbRule[];
+  nopt?: NoptData;
+  /** A regular expression for the names of flags whose values are secrets in any command, listed or not. */
+  secretFlags?: string;
+  places?: Partial<Record<'host' | 'profile' | 'context', PlaceData>>;
+  credential?: CredentialData;
+  /** Command lines, without the tool's name, and the class that each must get. `cw pack test` runs them. */
+  examples?: Record<string, CommandClass>;
   http?: HttpData;
 }

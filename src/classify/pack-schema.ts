@@ -15,15 +15,18 @@ const expression = text.refine((source) => attempt(() => new RegExp(source)), 'i
 
 const syntax = z
   .strictObject({
-    placement: z.enum(['own', 'inherited', 'cobra']),
+    placement: z.enum(['own', 'inherited', 'cobra', 'argparse']),
     flagPrefixes: z.boolean(),
     commandPrefixes: z.boolean(),
     ignoreCommandCase: z.boolean(),
+    camelCase: z.boolean(),
+    verbDepth: position.max(10),
     negation: z.boolean(),
     switchValues: z.enum(['joined', 'separate']),
-    operandEndsFlags: z.boolean(),
+    operandEndsFlags: z.union([z.boolean(), position]),
     endOfFlags: z.array(text),
     helpFlags: z.array(text),
+    helpWord: text,
   })
   .partial();
 
@@ -31,14 +34,26 @@ const condition = z
   .strictObject({
     flag: text,
     value: expression,
+    lastValue: expression,
     test: z.literal('jq-reads-environment'),
     operand: expression,
+    at: position,
+    argument: expression,
     maxOperands: position,
     noFlags: z.boolean(),
   })
   .partial();
 
-const rules = z.array(condition.extend({ class: commandClass, why: text }));
+const rules = z.array(
+  condition.extend({
+    and: z.array(condition).optional(),
+    unless: z.array(condition).optional(),
+    class: commandClass,
+    why: text,
+    traits: traits.optional(),
+    secretOperands: z.boolean().optional(),
+  }),
+);
 
 const target = z
   .strictObject({
@@ -53,10 +68,26 @@ const target = z
   })
   .partial();
 
-const command = z.union([
-  z.string().regex(new RegExp(`^(${COMMAND_CLASSES.join('|')})( ${FLAG})*$`)),
-  z.strictObject({ class: commandClass, flags, why: text, traits, secretFlag: text, rules, target, syntax }).partial(),
-]);
+const commandData = z
+  .strictObject({ class: commandClass, flags, why: text, traits, secretFlag: text, rules, target, syntax })
+  .partial();
+
+const command = z.union([z.string().regex(new RegExp(`^(${COMMAND_CLASSES.join('|')})( ${FLAG})*$`)), commandData]);
+
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'is no name of an environment variable');
+const place = z.strictObject({ flag: text, env: z.array(variable), default: text }).partial();
+const host = z
+  .string()
+  .regex(/^[a-z\d]([a-z\d.-]*[a-z\d])?(:\d{1,5})?$/, 'is no host name in lower case, such as gitlab.com');
+
+const credential = z.strictObject({
+  env: z.array(variable).min(1),
+  hosts: z.array(host).min(1),
+  stock: z
+    .strictObject({ files: z.array(text).min(1), format: z.enum(['yaml', 'json']), key: z.array(text).min(1) })
+    .optional(),
+  route: z.enum(['proxy', 'none']),
+});
 
 const httpRules = z.array(
   z.strictObject({
@@ -70,8 +101,10 @@ const httpRules = z.array(
 
 /** The shape of a pack's file. The packs that ship are checked by a test, so zod stays off the shim's path. */
 export const packSchema: z.ZodType<Pack> = z.strictObject({
-  tool: text,
-  calls: z.array(text),
+  $schema: text.optional(),
+  version: z.literal(1).optional(),
+  tool: z.string().regex(/^[a-z\d][\w-]{0,63}$/, 'is no name of a program'),
+  calls: z.array(text).default([]),
   syntax,
   flags,
   rules: rules.optional(),
@@ -80,6 +113,13 @@ export const packSchema: z.ZodType<Pack> = z.strictObject({
   aliases: z.record(text, text).optional(),
   aliasable: text.optional(),
   commands: z.record(z.string().regex(new RegExp(`^${COMMAND}(, ${COMMAND})*$`)), command),
+  main: commandData.optional(),
+  verbs: z.array(commandData.extend({ words: expression, class: commandClass })).optional(),
+  nopt: z.strictObject({ shorthands: z.record(text, text), optionalValues: z.record(text, expression) }).optional(),
+  secretFlags: expression.optional(),
+  places: z.strictObject({ host: place, profile: place, context: place }).partial().optional(),
+  credential: credential.optional(),
+  examples: z.record(z.string(), commandClass).optional(),
   http: z
     .strictObject({
       prefixes: z.array(text),

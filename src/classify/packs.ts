@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import gh from '../../shims/gh.json' with { type: 'json' };
 import git from '../../shims/git.json' with { type: 'json' };
 import githubApi from '../../shims/github-api.json' with { type: 'json' };
@@ -7,15 +8,39 @@ import type { CommandClass } from './types';
 
 export type { Pack };
 
-// JSON imports lose their literal types. A test checks each pack against the schema instead.
-const PACKS = [{ ...gh, http: githubApi }, git] as unknown as Pack[];
+/** In the order in which they are hardened. */
+const TOOLS = ['gh', 'git', 'az', 'aws', 'kubectl', 'docker', 'npm', 'ssh'];
+/** Programs that come with one of those and use its credential. */
+export const COMPANIONS: Readonly<Record<string, string>> = { npx: 'npm', scp: 'ssh', sftp: 'ssh' };
+/** The build copies the packs beside its bundles, and defines this. */
+declare const BUNDLED_PACKS: string | undefined;
+const PACK_FILES = typeof BUNDLED_PACKS === 'string' ? BUNDLED_PACKS : '../../shims/';
 
-export function packFor(tool: string): Pack | undefined {
-  return PACKS.find((pack) => pack.tool === tool);
+// JSON imports lose their literal types. A test checks each pack against the schema instead.
+const loaded = new Map(Object.entries({ gh: { ...gh, http: githubApi }, git } as unknown as Record<string, Pack>));
+let userPacks: readonly Pack[] = [];
+
+export function isBuiltIn(tool: string): boolean {
+  return TOOLS.includes(tool) || Object.hasOwn(COMPANIONS, tool);
 }
 
+/** Packs other than gh's and git's are read on first use. */
+export function packFor(tool: string): Pack | undefined {
+  if (!isBuiltIn(tool)) return userPacks.find((pack) => pack.tool === tool);
+  if (!loaded.has(tool)) {
+    loaded.set(tool, JSON.parse(readFileSync(new URL(`${PACK_FILES}${tool}.json`, import.meta.url), 'utf8')) as Pack);
+  }
+  return loaded.get(tool);
+}
+
+/** The tools that can be hardened. */
 export function packNames(): string[] {
-  return PACKS.map((pack) => pack.tool);
+  return [...TOOLS, ...userPacks.map((pack) => pack.tool)];
+}
+
+/** The user's own packs, from now on. None of them can stand in for a built-in one. */
+export function useUserPacks(packs: readonly Pack[]): void {
+  userPacks = packs.filter((pack) => !isBuiltIn(pack.tool));
 }
 
 export function isAliasable(pack: Pack, word: string | undefined): boolean {
@@ -28,12 +53,13 @@ export function localVerbs(pack: Pack): string[] {
   const verbs = [...root.children].filter(
     ([word, command]) => !isAliasable(pack, word) && command.family.every(isAlwaysLocal),
   );
-  const exiting = [...root.flags.spellings].filter(([, flag]) => flag.exits);
+  // nopt lets a later argument take such a flag back.
+  const exiting = pack.nopt ? [] : [...root.flags.spellings].filter(([, flag]) => flag.exits);
   return [...verbs, ...exiting].map(([word]) => word);
 }
 
-function isAlwaysLocal({ data }: Command): boolean {
-  return data.class === 'local' && !data.rules;
+function isAlwaysLocal({ data, rules }: Command): boolean {
+  return data.class === 'local' && rules.length === 0;
 }
 
 /** The name that rules must use for a command or a group, with its class before flags. A mere group is `unknown`. */
@@ -47,7 +73,7 @@ export function canonicalCommand(
 
 /** The flags that can change a command's class. */
 export function decidingFlags(tool: string, words: string[]): string[] {
-  const rules = commandAt(tool, words)?.data.rules ?? [];
+  const rules = commandAt(tool, words)?.rules ?? [];
   return [...new Set(rules.flatMap(({ flag }) => flag?.split(' ') ?? []))];
 }
 

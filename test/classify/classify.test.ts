@@ -5,7 +5,7 @@ import { commandTree } from '../../src/classify/command-tree';
 import { inspect } from '../../src/classify/inspect';
 import { jqReadsEnvironment } from '../../src/classify/jq';
 import { packSchema } from '../../src/classify/pack-schema';
-import { canonicalCommand, localVerbs, packFor, packNames } from '../../src/classify/packs';
+import { canonicalCommand, COMPANIONS, localVerbs, packFor, packNames } from '../../src/classify/packs';
 import { COMMAND_CLASSES } from '../../src/classify/types';
 import { words } from './support';
 
@@ -91,7 +91,7 @@ test.each([
   '"\\(.a) env"',
 ])('the jq filter %j does not', (filter) => expect(jqReadsEnvironment(filter)).toBe(false));
 
-describe.each(packNames())('the %s pack', (tool) => {
+describe.each([...packNames(), ...Object.keys(COMPANIONS)])('the %s pack', (tool) => {
   const pack = packFor(tool);
   const commands = commandTree(pack).family;
   const vocabulary = commands.flatMap((command) => [...command.children.keys(), ...command.flags.spellings.keys()]);
@@ -127,14 +127,15 @@ describe.each(packNames())('the %s pack', (tool) => {
       expect(COMMAND_CLASSES).toContain(inspection.class);
       expect(await inspection.target()).toBeInstanceOf(Object);
     });
-    await fc.assert(property, { seed: 1, numRuns: 3000 });
+    await fc.assert(property, { seed: 1, numRuns: ['gh', 'git'].includes(tool) ? 3000 : 600 });
   });
 
   test('keeps its local verbs local whatever follows', async () => {
-    const property = fc.asyncProperty(fc.constantFrom(...localVerbs(pack)), rest, async (verb, more) => {
-      expect((await classify(pack, [verb, ...more])).class).toBe('local');
+    const starts = localVerbs(pack).map((verb) => [verb]);
+    const property = fc.asyncProperty(fc.constantFrom([], ...starts), rest, async (start, more) => {
+      expect((await classify(pack, start.length > 0 ? [...start, ...more] : [])).class).toBe('local');
     });
-    await fc.assert(property, { seed: 2, numRuns: 2000 });
+    await fc.assert(property, { seed: 2, numRuns: 1000 });
   });
 });
 

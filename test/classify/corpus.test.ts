@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { inspect } from '../../src/classify/inspect';
-import { packNames } from '../../src/classify/packs';
+import { COMPANIONS, packNames } from '../../src/classify/packs';
 import { Folder, words } from './support';
 
 const folder = new Folder();
@@ -12,10 +12,10 @@ const lines = (name) => readFileSync(new URL(`../corpus/${name}`, import.meta.ur
 const table = lines('commands.tsv')
   .split('\n')
   .map((line) => line.split('\t'))
-  .filter(([tool]) => packNames().includes(tool))
+  .slice(1)
   .map(([tool, args, label]) => [tool, JSON.parse(args), label]);
 
-const lists = packNames().flatMap((tool) =>
+const lists = [...packNames(), ...Object.keys(COMPANIONS)].flatMap((tool) =>
   lines(`${tool}.txt`)
     .split(/\n\n(?=\[)/)
     .map((section) => section.split('\n'))

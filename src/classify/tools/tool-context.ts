@@ -9,7 +9,9 @@ export type Expansion = { args: string[] } | { why: string };
 /** What a tool's config and folder add to one invocation. */
 export interface ToolContext {
   /** The alias that the first `wordCount` command words name, if there is one. */
-  alias(parsed: Parsed, args: string[], wordCount: number): Promise<Expansion | undefined>;
+  alias?(parsed: Parsed, args: string[], wordCount: number): Promise<Expansion | undefined>;
+  /** The command with the flags that config adds to it. */
+  withDefaults?(parsed: Parsed): Promise<Parsed>;
   /** The class that config gives the command at the least. */
   floor?(parsed: Parsed): Promise<Verdict | undefined>;
   /** For a push: what goes where. */
