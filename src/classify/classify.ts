@@ -24,7 +24,8 @@ export async function classifyParsed(pack: Pack, parsed: Parsed, floor?: Verdict
   });
   if (unknownWord !== undefined) return finish({ class: 'unknown', why: `is not a command of ${pack.tool} itself` });
   if (problem) return finish({ class: 'unknown', why: problem });
-  if (!command.data.class && parsed.operands.length > 0) return finish({ class: 'unknown', why: 'names no command' });
+  if (!command.data.class && !parsed.exits && parsed.operands.length > 0)
+    return finish({ class: 'unknown', why: 'names no command' });
   const plain = command.data.class;
   if (parsed.exits || !plain) return finish({ class: 'local', why: 'only prints help or a version' }, ['offline']);
 
@@ -32,10 +33,7 @@ export async function classifyParsed(pack: Pack, parsed: Parsed, floor?: Verdict
   const isGuess = rule?.flag?.split(' ').some((name) => parsed.guessedFlags.includes(name));
   const ruled = rule && isGuess ? stricter<Verdict>(rule, unruled) : (rule ?? unruled);
   const own = isApiCall(pack, parsed) ? await classifyApiCall(pack, parsed) : ruled;
-  const isFixed = plain === 'local' && command.rules.length === 0;
-  const raised = (isFixed ? [] : (pack.rules ?? []))
-    .filter((each) => applies(each, parsed))
-    .reduce<Verdict>(stricter, own);
+  const raised = (pack.rules ?? []).filter((each) => applies(each, parsed)).reduce<Verdict>(stricter, own);
   const verdict = stricter(raised, floor ?? raised);
   const traits = (rule?.traits ?? command.data.traits)?.filter(
     (trait) => trait !== 'offline' || verdict.class === 'local',

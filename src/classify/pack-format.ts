@@ -175,7 +175,7 @@ export interface Pack {
   calls: string[];
   syntax: Syntax;
   flags: string;
-  /** Rules for every command that is not always `local`. They only ever make a class stricter. */
+  /** Rules for every command. They only ever make a class stricter. */
   rules?: ClassRule[];
   /** Traits that go with a class. */
   traits?: Partial<Record<CommandClass, Trait[]>>;

@@ -3,7 +3,7 @@ import { attempt } from '../diagnostics/error';
 import type { Pack } from './pack-format';
 import { COMMAND_CLASSES } from './types';
 
-const FLAG = String.raw`(\*|[\w+-]+(\|[\w-]+)*(=\??|!)?)`;
+const FLAG = String.raw`(\*|[\w.+-]+(\|[\w.-]+)*(=\??|!)?)`;
 const COMMAND = String.raw`[\w|-]+( [\w|-]+)*`;
 
 const text = z.string().min(1);

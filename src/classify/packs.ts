@@ -53,8 +53,9 @@ export function localVerbs(pack: Pack): string[] {
   const verbs = [...root.children].filter(
     ([word, command]) => !isAliasable(pack, word) && command.family.every(isAlwaysLocal),
   );
-  // nopt lets a later argument take such a flag back.
-  const exiting = pack.nopt ? [] : [...root.flags.spellings].filter(([, flag]) => flag.exits);
+  // These read the whole command line before they act on such a flag.
+  const exiting =
+    pack.nopt || pack.syntax.placement === 'argparse' ? [] : [...root.flags.spellings].filter(([, flag]) => flag.exits);
   return [...verbs, ...exiting].map(([word]) => word);
 }
 

@@ -230,7 +230,8 @@ class Parser {
 
   /** Among flags that are not listed, a help flag could be a value, so it counts only when it stands alone. */
   private get helpIsCertain(): boolean {
-    if (this.isArgparse) return this.parsed.command.syntax.helpFlags !== undefined;
+    const { command, guessedFlags } = this.parsed;
+    if (this.isArgparse) return command.syntax.helpFlags !== undefined && !guessedFlags.includes('help');
     return !this.lenient || this.args.length - 2 === this.parsed.positions.at(-1);
   }
 

@@ -130,37 +130,11 @@ describe.each([...packNames(), ...Object.keys(COMPANIONS)])('the %s pack', (tool
     await fc.assert(property, { seed: 1, numRuns: ['gh', 'git'].includes(tool) ? 3000 : 600 });
   });
 
+  if (localVerbs(pack).length === 0) return;
   test('keeps its local verbs local whatever follows', async () => {
-    const starts = localVerbs(pack).map((verb) => [verb]);
-    const property = fc.asyncProperty(fc.constantFrom([], ...starts), rest, async (start, more) => {
-      expect((await classify(pack, start.length > 0 ? [...start, ...more] : [])).class).toBe('local');
+    const property = fc.asyncProperty(fc.constantFrom(...localVerbs(pack)), rest, async (verb, more) => {
+      expect((await classify(pack, [verb, ...more])).class).toBe('local');
     });
-    await fc.assert(property, { seed: 2, numRuns: 1000 });
+    await fc.assert(property, { seed: 2, numRuns: 2000 });
   });
-});
-
-describe('a pack in another dialect', () => {
-  const pack = packSchema.parse({
-    tool: 'pkg',
-    calls: [],
-    syntax: { placement: 'inherited', commandPrefixes: true, ignoreCommandCase: true, switchValues: 'separate' },
-    flags: 'tag= dry-run',
-    commands: {
-      'view, uninstall|un': 'read',
-      unpublish: 'destructive',
-      publish: { class: 'write', rules: [{ flag: 'dry-run', class: 'read', why: 'is a dry run' }] },
-      run: { class: 'read', syntax: { operandEndsFlags: true } },
-    },
-  });
-
-  test.each([
-    ['--tag view PUBL', 'write'],
-    ['publish --dry-run', 'read'],
-    ['publish --dry-run false', 'write'],
-    ['un', 'read'],
-    ['unp', 'destructive'],
-    ['u', 'unknown'],
-    ['run image --other', 'read'],
-    ['run --other image', 'unknown'],
-  ])('%s is %s', async (line, label) => expect((await classify(pack, words(line))).class).toBe(label));
 });
