@@ -2,7 +2,7 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { bundleAgent, bundleCli } from './build/bundles.mjs';
+import { bundleAgent, bundleCli, copyPacks } from './build/bundles.mjs';
 import { contentHash, inputStamp } from './build/hashes.mjs';
 import { buildNative } from './build/native.mjs';
 import { writeCodeCache, writeManifest } from './build/oclif.mjs';
@@ -17,6 +17,7 @@ const stampFile = join(work, 'stamp');
 async function build() {
   for (const folder of [draft, previous]) rmSync(folder, { recursive: true, force: true });
   mkdirSync(draft);
+  copyPacks(draft);
   await bundleAgent(draft);
   await bundleCli(draft);
   await writeManifest(draft);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, relative } from 'node:path';
 import { build } from 'esbuild';
@@ -16,7 +16,7 @@ const COMMON = {
   // Loaded only in oclif's and Ink's development modes.
   external: ['typescript', 'ts-node', '*/devtools.js'],
   alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
-  define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
+  define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"', BUNDLED_PACKS: '"./pack-"' },
 };
 
 function bundleModules(out, entryPoints, options) {
@@ -30,6 +30,14 @@ function bundleModules(out, entryPoints, options) {
     banner: { js: "import{createRequire as makeRequire}from'node:module';const require=makeRequire(import.meta.url);" },
     ...options,
   });
+}
+
+/** src/classify/packs.ts reads these on first use. */
+export function copyPacks(out) {
+  for (const name of readdirSync(join(root, 'shims'))) {
+    const pack = JSON.parse(readFileSync(join(root, 'shims', name), 'utf8'));
+    writeFileSync(join(out, `pack-${name}`), JSON.stringify(pack));
+  }
 }
 
 /** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
