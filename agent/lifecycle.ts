@@ -111,6 +111,12 @@ export async function handOver(agent: Agent, build: Build, ownCalls = 1, since =
   return false;
 }
 
+export async function loads(agent: Agent, build: Build): Promise<boolean> {
+  const successor = await startSuccessor(agent, build);
+  successor?.dismiss();
+  return successor !== undefined;
+}
+
 /** Undefined when that build does not load. */
 async function startSuccessor(agent: Agent, { dir, node }: Build) {
   const child = spawn(node, [join(dir, 'agent.mjs'), agent.paths.root, '--handover'], {

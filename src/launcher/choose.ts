@@ -120,7 +120,7 @@ function byUse(process: Ancestor, child?: Ancestor, parent?: Ancestor): Partial<
   if (hostsPerson && role === 'editor') {
     return { key: `${key}+terminal`, name: `${name} terminal`, why: "it runs in the editor's terminal" };
   }
-  if (hostsPerson && name === 'init' && process.pid !== 1) {
+  if (hostsPerson && /^(init|Relay)$/.test(name) && process.pid !== 1) {
     return { key: `${key}+terminal`, name: 'a WSL console', role: 'other', why: 'it runs in a console of WSL' };
   }
   if (process.pid === 1 && interactive && child && child.session !== process.session) {

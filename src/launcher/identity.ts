@@ -31,7 +31,7 @@ const INTERPRETERS: Interpreter[] = [
 
 export const REMOTE_EDITOR = /^(.*\/\.(vscode|cursor|windsurf)-server)(-insiders)?\//;
 /** Longer runs of digits are times or random numbers, which tell one temporary folder from another. */
-const VERSION = /(?<!\d\.?)\d{1,4}(\.\d{1,5})+([_-]\d{1,2})?(?!\.?\d)/g;
+const VERSION = /(?<!\d\.?)\d{1,4}(\.\d{1,5})+([_-]\d{1,2}|-(alpha|beta|rc)(\.?\d{1,3})?)?(?!\.?\d)/g;
 
 export function identityOf(processName: string, image: ProcessImage, realPath: RealPath): Identity {
   const { executable } = image;

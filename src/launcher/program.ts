@@ -30,7 +30,7 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
   wrapper: new RegExp(
     '^(env|xargs|timeout|time|nice|ionice|nohup|setsid|stdbuf|flock|watch|find|parallel|script|sudo|doas|su|runuser|' +
       'ssh-agent|dbus-run-session|direnv|cw-runner|g?make|just|git|git-.+|scalar|gh|lazygit|gitui|tig|fzf|starship|' +
-      'less|vi|vim(\\..+)?|nvim)$',
+      'less|vi|view|vim(\\..+)?|nvim|nano|hx|helix|kak|micro|lf|yazi)$',
   ),
   'package-manager':
     /^(npm|npx|pnpm|pnpx|yarn|bunx?|corepack|pip[\d.]*|pipx|uvx?|poetry|cargo|go|brew|gem|bundle|composer)$/,
@@ -45,6 +45,11 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
 const TRANSPARENT_SCRIPT = /^(xonsh|parallel|git-[^.]+)$/;
 const SMALL_INIT = /^(tini|tini-static|dumb-init|docker-init|catatonit)$/;
 const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command))$/;
+const EXEC_VERB = /^(exec|x|dlx)$/;
+const RUN_VERB = /^(run|run-script|start|test|t)$/;
+/** With npm's many spellings of each. */
+const INSTALL_VERB =
+  /^(i|in|ins.*|isnt.*|it|ci|cit|ic|sit|clean-install.*|add|up|update|udpate|upgrade|rebuild|rb|link|ln|dedupe|ddp|sync|require)$/;
 
 export function programOf(processName: string, image: ProcessImage, realPath: RealPath): Program {
   const identity = identityOf(processName, image, realPath);
@@ -75,6 +80,8 @@ function roleOf(name: string, { path, isScript }: Identity): Role {
 }
 
 function hasOwnCommands(args: string[]): boolean {
+  // Editors start PowerShell with a command of their own, after which it reads the person's.
+  if (args.some((arg) => /^-noexit$/i.test(arg))) return false;
   return args.some(
     (arg, index) =>
       !SHELL_FLAG_WITH_VALUE.test(args[index - 1] ?? '') && /^([^-+]|-[a-z]*c[a-z]*$|--command)/.test(arg),
@@ -84,8 +91,10 @@ function hasOwnCommands(args: string[]): boolean {
 function taskOf(name: string, argv: string[]): Program['task'] {
   if (/^(npx|pnpx|bunx)$/.test(name)) return 'exec';
   const words = argv.flatMap((arg) => arg.split(' ')).filter((word) => !word.startsWith('-'));
-  // The verb follows the program, or the interpreter and its script.
-  const verb = words.slice(1, 3).find((word) => !word.includes('/') && word !== name) ?? 'install';
-  if (/^(exec|x|dlx)$/.test(verb)) return 'exec';
-  return /^(i|install|ci|add|update|up|upgrade|rebuild|sync)$/.test(verb) ? 'install' : undefined;
+  // After the program, or the interpreter and its script. A flag's value may come before the verb.
+  const [first, ...rest] = words.slice(1).filter((word) => !word.includes('/') && word !== name);
+  if (first === undefined) return 'install';
+  if (EXEC_VERB.test(first)) return 'exec';
+  const verb = [first, ...rest].find((word) => [INSTALL_VERB, EXEC_VERB, RUN_VERB].some((verbs) => verbs.test(word)));
+  return INSTALL_VERB.test(verb ?? '') ? 'install' : undefined;
 }
