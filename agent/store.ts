@@ -185,7 +185,7 @@ export class Store {
     if (this.unlocked) return this.unlocked.rewrite();
     const copy = attempt(() => readVaultFile(this.paths.vaultCopy));
     if (!copy) {
-      const fix = `Restore ${this.paths.vault} from a backup, or move ${this.paths.root} away and log in again.`;
+      const fix = `Run \`cw agent stop\` and move ${this.paths.root} away. Then run \`cw restore FILE\` with a backup, or log in again.`;
       throw new CwError('CW_VAULT_DAMAGED', 'the vault and its second copy are both damaged', fix);
     }
     attempt(() => renameSync(this.paths.vault, `${this.paths.vault}.damaged`));

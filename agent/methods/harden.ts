@@ -6,7 +6,7 @@ import type { Agent } from '../agent';
 import { GIT_HTTP_KEY, GIT_HTTP_NOTE, hostnameOf } from '../broker/route';
 import type { Call, Handlers } from '../call';
 import { isAgent } from '../identity/launchers';
-import { handOver } from '../lifecycle';
+import { handOver, loads } from '../lifecycle';
 import { administrativeRequest, authorize, isPersonsOwnCommand, record } from '../pipeline';
 import { callersEnvironment } from '../runs/environment';
 import { originOf } from '../runs/hosts';
@@ -100,7 +100,10 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       const allowed =
         store.state === 'absent' ? !isAgent(call.caller.launcher) : store.unlocked && isPersonsOwnCommand(call);
       if (!allowed) return { replaced: false };
-      const { installRuntime, syncLaunchFile } = await import('../../src/harden/runtime');
+      const { buildIdOf, installRuntime, syncLaunchFile } = await import('../../src/harden/runtime');
+      // Once it is the home's build, every shim depends on it.
+      const isNew = buildIdOf(build.dir) !== buildIdOf(`${paths.runtime}/current`);
+      if (isNew && !(await loads(call.agent, build))) return { replaced: false };
       const isInstalled = readLaunchFile(paths) !== undefined;
       const dir = isInstalled ? installRuntime(paths, build) : build.dir;
       if (isInstalled) syncLaunchFile(paths, store.policy.pins, build);
