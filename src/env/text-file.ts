@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { CwError, errnoOf } from '../diagnostics/error';
 
-export const MAX_FILE_BYTES = 4 * 1024 * 1024;
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 /** `Buffer.from(text, encoding)` gives the same bytes again, byte order mark included. */
 export interface TextFile {
@@ -25,7 +25,7 @@ export function readTextFile(path: string): TextFile {
   try {
     const stat = statSync(path);
     if (!stat.isFile()) throw new CwError('CW_USAGE', `${path} is not a file`, 'Name a file, such as .env.');
-    if (stat.size > MAX_FILE_BYTES) throw new CwError('CW_LIMIT', `${path} is larger than 4 MiB`, 'Split the file.');
+    if (stat.size > MAX_FILE_BYTES) throw new CwError('CW_LIMIT', `${path} is larger than 16 MiB`, 'Split the file.');
     return decode(readFileSync(path));
   } catch (error) {
     if (errnoOf(error) !== 'ENOENT' && errnoOf(error) !== 'ENOTDIR') throw error;
@@ -45,3 +45,21 @@ export function positionsIn(text: string): (index: number) => { line: number; co
     return { line, column: index - lineStart + 1 };
   };
 }
+
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** The edits may come in any order, and must not overlap. */
+export function applyEdits(text: string, edits: Edit[]): string {
+  let [result, done] = ['', 0];
+  for (const edit of [...edits].sort((one, other) => one.start - other.start)) {
+    result += text.slice(done, edit.start) + edit.text;
+    done = edit.end;
+  }
+  return result + text.slice(done);
+}
+
+export const quoteOf = (spelling: string): string => /^["'`]/.exec(spelling)?.[0] ?? '';

@@ -1,5 +1,13 @@
 import { libraryMatches, type Match } from './token-library';
-import { constantCase, isSecretName, isSecretSetting, isStandIn, looksRandom, URL_PASSWORD } from './values';
+import {
+  constantCase,
+  endsInSecretWord,
+  isSecretName,
+  isSecretSetting,
+  isStandIn,
+  looksRandom,
+  URL_PASSWORD,
+} from './values';
 
 export interface FoundSecret extends Match {
   value: string;
@@ -26,7 +34,8 @@ const ANY_FORMAT = new RegExp(MORE_FORMATS.map(([, { source }]) => source).join(
 const NAMED_VALUE =
   /(?:secret|token|passw|key|_pass|_pwd|_pat|_auth|credential)[\w-]{0,40}(?:["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| )(?:"([^"\s]{1,4096})"|'([^'\s]{1,4096})'|([^\s"'`,;&\\<>(){}[\]]{1,4096})(?![^\s"'`,;&\\)}]))/dgi;
 const AUTH_HEADER = /\b(?:Bearer|Basic|[Aa]uthorization: token) ([\w.~+/=-]{16,})/dg;
-const USER_FLAG = /\bcurl\b.{0,300}? (?:-u|--user)[ =]?["']?[^\s:"']+:([^\s"']+)/dg;
+const PASSWORD_FLAG =
+  /\b(?:curl\b.{0,300}? (?:-u|--user)[ =]?["']?[^\s:"']+:|(?:mysql\w*|mariadb)\b[^|;&\n]{0,300}? -p["']?|(?:(?:docker|az) login\b[^|;&\n]{0,300}?|sshpass) -p ["']?)([^\s"']+)/dg;
 const WEAK_PASSWORD =
   /^(?:\w{0,3}pass\w*|pwd?|secret|root|admin|user|test\w*|guest|postgres|mysql|foo|bar|baz|token|x-oauth-basic|.{1,4}|[$%{:].*)$/i;
 const SAMPLE_HOST = /^@(?:[\w.-]*\bexample\.(?:com|org|net)|host(?:name)?)\b(?![.-])/;
@@ -54,8 +63,14 @@ function groupMatches(
 function isNamedSecret(text: string, value: string, match: RegExpExecArray, eager: boolean): boolean {
   if (value.length < 8 || !(eager || looksRandom(value))) return false;
   const name = nameAround(text, match.index);
-  // `--token VALUE` is an assignment; "the token VALUE" is prose.
-  if (/^[\w-]+ ["']?[^\s:=]/.test(match[0]) && !name.startsWith('--')) return false;
+  // `--token VALUE` and `set api_key VALUE` are assignments; "the token VALUE" is prose.
+  if (
+    /^[\w-]+ ["']?[^\s:=]/.test(match[0]) &&
+    !name.startsWith('--') &&
+    !(eager && name.includes('_') && looksRandom(value))
+  )
+    return false;
+  if (!eager && !endsInSecretWord(name)) return false;
   // In code, a bare `key` is that of a map.
   if (!isSecretName(name) || /^-*keys?$/i.test(name) || !isSecretSetting(name, value) || value.includes('://'))
     return false;
@@ -75,10 +90,10 @@ function matchesIn(text: string, eager: boolean): Match[] {
       URL_PASSWORD,
       'password in a URL',
       (value, _match, end) =>
-        isRealPassword(value) && (eager || looksRandom(value) || !SAMPLE_HOST.test(text.slice(end, end + 80))),
+        isRealPassword(value) && (looksRandom(value) || !SAMPLE_HOST.test(text.slice(end, end + 80))),
     ),
     ...groupMatches(text, AUTH_HEADER, 'authorization header', looksRandom),
-    ...(eager ? groupMatches(text, USER_FLAG, 'password', isRealPassword) : []),
+    ...(eager ? groupMatches(text, PASSWORD_FLAG, 'password', isRealPassword) : []),
     ...groupMatches(text, NAMED_VALUE, 'secret', (value, match) => isNamedSecret(text, value, match, eager)),
   ];
 }
@@ -88,7 +103,7 @@ function nameFor(text: string, { what, start }: Match): string {
   if (variable && isSecretName(variable)) return constantCase(variable);
   return (
     { 'password in a URL': 'PASSWORD', 'authorization header': 'TOKEN' }[what] ??
-    constantCase(what).replace(/^1/, 'ONE')
+    constantCase(what.toUpperCase()).replace(/^1/, 'ONE')
   );
 }
 

@@ -2,9 +2,12 @@
 
 const SECRET_WORD =
   /(?:^|_)(?:\w*(?:SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY)S?|PASS|PWD|PW|KEYS?|PAT|AUTH|AUTHORIZATION|CREDENTIALS?|SALT|PEPPER|COOKIE)(?:_|$)/;
+/** `AUTH_STRATEGY` and `TOKEN_REFRESH` only mention one. */
+const ENDS_IN_SECRET_WORD =
+  /(?:SECRET|TOKEN|PASS(?:WORD|WD|PHRASE)?|PWD?|KEY|PAT|CREDENTIAL|SALT|PEPPER)S?(?:_(?:\d+|BASE(?:64)?|B64|OLD|NEW|PROD\w*|DEV\w*|STAG\w*|TEST|LIVE|LOCAL))*$|^SECRET_|PASSWORD_/;
 /** The name is about a secret, but its value is none. */
 const ABOUT_A_SECRET =
-  /_(?:ID|IDS|FILE|PATH|DIR|URL|URI|HOST|DOMAIN|PORT|ENDPOINT|NAME|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|PROVIDER|DRIVER|BACKEND|HEADER|PREFIX|FORMAT|ALGORITHM|ALGO?|LENGTH|SIZE|LIMIT|COUNT|ROUNDS|TTL|TIMEOUT|EXPIRY|EXPIRES|EXPIRES_(?:IN|AT)|EXPIRATION|LIFETIME|AGE|SECONDS|MINUTES|DAYS|ENABLED|REQUIRED|ISSUER|AUDIENCE|SCOPES?|REGION|ARN|SOCK|COMMAND|CMD|HELPER|STORE|VAR|VERSION|POLICY|REGEX|PATTERN|FINGERPRINT|HASH|TOKENS)$/;
+  /_(?:ID|IDS|FILE|PATH|DIR|URL|URI|HOST|DOMAIN|PORT|ENDPOINT|NAME|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|PROVIDER|DRIVER|BACKEND|HEADER|PREFIX|FORMAT|ALGORITHM|ALGO?|LENGTH|SIZE|LIMIT|COUNT|ROUNDS|TTL|TIMEOUT|EXPIRY|EXPIRES|EXPIRES_(?:IN|AT)|EXPIRATION|LIFETIME|AGE|SECONDS|MINUTES|DAYS|ENABLED|REQUIRED|ISSUER|AUDIENCE|SCOPES?|REGION|ARN|SOCK|STDIN|COMMAND|CMD|HELPER|STORE|VAR|VERSION|POLICY|REGEX|PATTERN|FINGERPRINT|HASH|TOKENS)$/;
 const PUBLIC_NAME =
   /(?:^|_)(?:PUBLIC|PUBLISHABLE|ANON|SITE_KEY|(?:CACHE|SORT|PRIMARY|PARTITION|ROUTING|IDEMPOTENCY|PROJECT|GPG|SESSION)_KEY$)|^(?:OLD)?PWD$|^STARSHIP_/;
 const PLACEHOLDER =
@@ -17,7 +20,7 @@ const FILE_PATH =
 
 export const URL_PASSWORD = /:\/\/[^\s/:@"'`<>]{0,256}:([^\s/"'`<>]{1,256})@(?=[\w[])/dg;
 const URL_TOKEN =
-  /[?&;](?:\w*(?:token|key|secret|password)|sig)=[^&;\s]{8}|hooks\.slack\.com\/services\/|\/api\/webhooks\//i;
+  /[?&;](?:\w*(?:token|key|secret|password)|sig)=[^&;\s]{8}|:\/\/\w{24,}@|hooks\.slack\.com\/services\/|\/api\/webhooks\//i;
 const CONNECTION_PASSWORD = /;\s*(?:password|pwd|\w+key)=[^;]/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 
@@ -35,6 +38,8 @@ export function isSecretName(key: string): boolean {
   return SECRET_WORD.test(name) && !ABOUT_A_SECRET.test(name) && !isPublic;
 }
 
+export const endsInSecretWord = (key: string): boolean => ENDS_IN_SECRET_WORD.test(constantCase(key));
+
 /** Nothing, a stand-in such as `your-key-here`, or a pointer such as `${TOKEN}`. */
 export function isStandIn(value: string): boolean {
   return value.trim() === '' || INDIRECT.test(value) || (value.length < 200 && PLACEHOLDER.test(value));
@@ -42,8 +47,9 @@ export function isStandIn(value: string): boolean {
 
 /** Made by a machine: it keeps changing between letters, capitals and digits, which words and identifiers do not. */
 export function looksRandom(value: string): boolean {
-  if (value.length < 16 || /\s/.test(value) || new Set(value).size < 8) return false;
+  if (value.length < 16 || /\s|\\[xu]|^[A-Z\d]+(?:_[A-Z\d]+){2}/.test(value) || new Set(value).size < 8) return false;
   const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
+  if (/^(?:[a-z\d]{24,}|[A-Z\d]{24,})$/.test(value) && runs.length >= 7) return true;
   const longestRuns = /\d/.test(value) ? 3.3 : 2.7;
   return runs.length >= 7 && runs.join('').length / runs.length < longestRuns;
 }
@@ -55,7 +61,8 @@ export function isSecretSetting(key: string, value: string): boolean {
   if (passwords.some((password) => !isStandIn(password))) return true;
   if (isStandIn(value) || FILE_PATH.test(value)) return false;
   if (URL_TOKEN.test(value) || CONNECTION_PASSWORD.test(value)) return true;
-  return isSecretName(key) && !/^https?:\/\//.test(value);
+  if (!isSecretName(key) || /^https?:\/\//.test(value)) return false;
+  return endsInSecretWord(key) || looksRandom(value.replace(/^(?:Bearer|Basic) /, ''));
 }
 
 /** Enough to recognise a value, and too little to help guess it. */
