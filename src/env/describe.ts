@@ -6,8 +6,15 @@ function waysToRun({ path, format, moved }: ImportReport, shown: string): string
   if (format === 'env-file')
     return [`Run programs with: ${commandLine(['cw', 'inject', '--env-file', shown, '--', 'COMMAND'])}`];
   if (format === 'shell-history') return ['If one of these still works, revoke it: it has been lying in plain text.'];
-  if (format === 'harness-config')
-    return ['Restart the harness. You are asked when it starts a server that needs these.'];
+  if (format === 'harness-config') {
+    const rules = moved.map(({ name, command = [] }) =>
+      commandLine(['cw', 'policy', 'allow', '--secret', name, '--', 'inject', ...command]),
+    );
+    return [
+      'Restart the harness. You are asked when it starts such a server, unless you allow that ahead:',
+      ...new Set(rules.map((rule) => `  ${rule}`)),
+    ];
+  }
   const wanted = moved.map(({ key, name }) => (key === name ? `+${name}` : `+${key}=${name}`));
   const when = basename(path) === '.envrc' ? 'After `direnv allow`' : 'In a new terminal';
   return [

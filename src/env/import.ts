@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { redactText } from '../audit/redact';
 import { CwError } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { MIN_SECRET_LENGTH } from '../secrets/finder';
@@ -89,12 +90,14 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
       const fix = `Save the file as UTF-8 and put the value in plain quotes, or pass --keep ${key}. Nothing was changed.`;
       throw new CwError('CW_CONFIG', `the value of ${key} in ${path} could not be written back as it is`, fix);
     }
-    const name = nameFor(key, value, heldBy);
+    // A server may start in any project, whose own secret of that name would hide this one.
+    const name = nameFor(command ? `MCP_${key}` : key, value, heldBy);
     if (heldBy(name) === undefined) added.set(name, { name, project, value });
     if (!entry.names.some((known) => known.name === name))
       entry.names.push({ name, created: added.has(name), spelling: Math.max(0, spellings.indexOf(written)) });
     edits.push({ start, end, text: format.spellings(referenceTo(name), written)[0] ?? '' });
-    if (command || !report.moved.some((known) => known.name === name)) report.moved.unshift({ key, name, command });
+    if (command || !report.moved.some((known) => known.name === name))
+      report.moved.unshift({ key, name, command: command?.map((word) => redactText(word, [value])) });
   }
   const edited = applyEdits(file.text, edits);
   const names = new Set(entry.names.map(({ name }) => name));

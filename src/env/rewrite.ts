@@ -5,7 +5,7 @@ import { readTextFile, type TextFile } from './text-file';
 
 /** Neither empty nor a reference already. */
 export function isMovable({ value }: Slot): boolean {
-  return value !== '' && !/^(?:cw|op):\/\/\S*$/.test(value);
+  return value !== '' && !/cw:\/\/|^op:\/\//.test(value);
 }
 
 export function assertWritable(path: string): void {

@@ -9,7 +9,7 @@ const ENDS_IN_SECRET_WORD =
 const ABOUT_A_SECRET =
   /_(?:ID|IDS|FILE|PATH|DIR|URL|URI|HOST|DOMAIN|PORT|ENDPOINT|NAME|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|PROVIDER|DRIVER|BACKEND|HEADER|PREFIX|FORMAT|ALGORITHM|ALGO?|LENGTH|SIZE|LIMIT|COUNT|ROUNDS|TTL|TIMEOUT|EXPIRY|EXPIRES|EXPIRES_(?:IN|AT)|EXPIRATION|LIFETIME|AGE|SECONDS|MINUTES|DAYS|ENABLED|REQUIRED|ISSUER|AUDIENCE|SCOPES?|REGION|ARN|SOCK|STDIN|COMMAND|CMD|HELPER|STORE|VAR|VERSION|POLICY|REGEX|PATTERN|FINGERPRINT|HASH|TOKENS)$/;
 const PUBLIC_NAME =
-  /(?:^|_)(?:PUBLIC|PUBLISHABLE|ANON|SITE_KEY|(?:CACHE|SORT|PRIMARY|PARTITION|ROUTING|IDEMPOTENCY|PROJECT|GPG|SESSION)_KEY$)|^(?:OLD)?PWD$|^STARSHIP_/;
+  /(?:^|_)(?:PUBLIC|PUBLISHABLE|ANON|SITE_KEY|(?:CACHE|SORT|PRIMARY|PARTITION|ROUTING|IDEMPOTENCY|PROJECT|GPG|RECV|INSTRUMENTATION|SOCKET|SESSION)_KEYS?$)|^(?:OLD)?PWD$|^STARSHIP_/;
 const PLACEHOLDER =
   /^(?:true|false|yes|no|on|off|none|null|nil|undefined|0|1|todo|tbd|<.*>|\[.*\]|\.{3}|\*+)$|x{6}|\*{4}|\.{3}$|your[-_ ]|[-_ ]here$|change[-_ ]?(?:me|this)|replace[-_ ]?(?:me|with)|placeholder|redacted|EXAMPLE(?:KEY)?$/i;
 /** Points at a value that is kept elsewhere. */
@@ -22,6 +22,7 @@ export const URL_PASSWORD = /:\/\/[^\s/:@"'`<>]{0,256}:([^\s/"'`<>]{1,256})@(?=[
 const URL_TOKEN =
   /[?&;](?:\w*(?:token|key|secret|password)|sig)=[^&;\s]{8}|:\/\/\w{24,}@|hooks\.slack\.com\/services\/|\/api\/webhooks\//i;
 const CONNECTION_PASSWORD = /;\s*(?:password|pwd|\w+key)=[^;]/i;
+const TOKEN_PREFIX = /^(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox.-|npm_|hf_|AIza|SG\.)/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 
 /** `apiKey`, `api-key` and `api.key` all give `API_KEY`. */
@@ -47,7 +48,12 @@ export function isStandIn(value: string): boolean {
 
 /** Made by a machine: it keeps changing between letters, capitals and digits, which words and identifiers do not. */
 export function looksRandom(value: string): boolean {
-  if (value.length < 16 || /\s|\\[xu]|^[A-Z\d]+(?:_[A-Z\d]+){2}/.test(value) || new Set(value).size < 8) return false;
+  if (
+    value.length < 16 ||
+    /\s|\\[xu]|^[A-Z\d]+(?:_[A-Z\d]+){2}|^[\d.]+$|^(?:self|this)\.|\[\w-\w/.test(value) ||
+    new Set(value).size < 8
+  )
+    return false;
   const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
   if (/^(?:[a-z\d]{24,}|[A-Z\d]{24,})$/.test(value) && runs.length >= 7) return true;
   const longestRuns = /\d/.test(value) ? 3.3 : 2.7;
@@ -60,6 +66,7 @@ export function isSecretSetting(key: string, value: string): boolean {
   const passwords = [...value.matchAll(URL_PASSWORD)].map(([, password = '']) => password);
   if (passwords.some((password) => !isStandIn(password))) return true;
   if (isStandIn(value) || FILE_PATH.test(value)) return false;
+  if (TOKEN_PREFIX.test(value) && looksRandom(value)) return true;
   if (URL_TOKEN.test(value) || CONNECTION_PASSWORD.test(value)) return true;
   if (!isSecretName(key) || /^https?:\/\//.test(value)) return false;
   return endsInSecretWord(key) || looksRandom(value.replace(/^(?:Bearer|Basic) /, ''));

@@ -68,7 +68,7 @@ export const format: Format = {
     const edits = serversIn(path, bare).flatMap((server) => {
       const wanted = server.env.flatMap(({ key, value }) => {
         const name = referencedName(value);
-        return name && names.has(name) ? [name === key ? `+${name}` : `+${key}=${name}`] : [];
+        return name && names.has(name) ? [`+${key}=${name}`] : [];
       });
       return wanted.length > 0 ? wrap(server, bare, [cw, 'inject', ...wanted, '--'], path.endsWith('.toml')) : [];
     });
