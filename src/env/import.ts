@@ -97,7 +97,7 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
       entry.names.push({ name, created: added.has(name), spelling: Math.max(0, spellings.indexOf(written)) });
     edits.push({ start, end, text: format.spellings(referenceTo(name), written)[0] ?? '' });
     if (command || !report.moved.some((known) => known.name === name))
-      report.moved.unshift({ key, name, command: command?.map((word) => redactText(word, [value])) });
+      report.moved.unshift({ key, name, command: command?.map((word) => redactText(word, undefined, [value])) });
   }
   const edited = applyEdits(file.text, edits);
   const names = new Set(entry.names.map(({ name }) => name));
