@@ -4,6 +4,7 @@ import type { LauncherKind } from '../../src/policy/types';
 import type { Agent } from '../agent';
 import type { Call } from '../call';
 import { isAgent } from '../identity/launchers';
+import { authorize, record, type Request } from '../pipeline';
 
 const KEY = /^(harness|exe|script|package|module|title|system|hidden|ssh|tmux|shell):[^\p{Cc}]{1,4096}$/u;
 
@@ -43,4 +44,15 @@ export function firstTerminal({ agent, caller }: Call): Launcher | undefined {
   // A package's install script is often a program of its own.
   const isInstallScript = caller.chain.some(({ program }) => program.task === 'install');
   return unfit || isInstallScript || launcher.key === SSH_COMMAND_KEY ? undefined : launcher;
+}
+
+/** For a change that may be the first in a new home. Returns the key of the terminal, if it enrolled one. */
+export async function authorizeOrEnrol(request: Request): Promise<string | null> {
+  const { agent, env } = request.call;
+  const first = agent.store.obstacle ? undefined : firstTerminal(request.call);
+  if (!first) return authorize(request).then(() => null);
+  record(request, { by: 'policy', decision: 'allow', why: `enrolled ${first.key} as the first terminal` });
+  enrol(agent, first.key, 'terminal');
+  agent.desktop.learnFromTerminal(env);
+  return first.key;
 }

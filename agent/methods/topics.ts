@@ -10,6 +10,7 @@ export interface LoadedTopic {
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   hook: () => import('./hook'),
   secrets: () => import('./secrets'),
+  env: () => import('./env'),
   backup: () => import('./backup'),
   slots: () => import('./slots'),
 };

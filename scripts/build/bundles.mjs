@@ -42,7 +42,7 @@ export function copyPacks(out) {
 
 /** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
 export function bundleAgent(out) {
-  const entries = { agent: 'agent/main.ts', offline: 'agent/offline.ts' };
+  const entries = { agent: 'agent/main.ts', offline: 'agent/offline.ts', scan: 'agent/scan-process.ts' };
   return bundleModules(out, entries, { splitting: true, chunkNames: 'agent-[name]-[hash]' });
 }
 

@@ -6,6 +6,7 @@ import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
 import type { BackupApi } from './backup';
+import type { EnvApi } from './env';
 import type { HookApi } from './hook';
 import type { Method, None } from './method';
 import type { SecretsApi } from './secrets';
@@ -81,7 +82,7 @@ export interface Undo {
 }
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
-export type Api = CoreApi & HookApi & SecretsApi & BackupApi & SlotsApi;
+export type Api = CoreApi & HookApi & SecretsApi & BackupApi & EnvApi & SlotsApi;
 
 export interface CoreApi {
   status: Method<None, AgentStatus>;
