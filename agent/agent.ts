@@ -9,6 +9,7 @@ import { Gate } from './gate/gate';
 import { Launchers } from './identity/launchers';
 import { Runs } from './runs/runs';
 import { Store } from './store';
+import { TeamChores } from './team/chores';
 
 const HASTE_MS = 500;
 
@@ -16,6 +17,7 @@ const HASTE_MS = 500;
 export class Agent {
   readonly startedAt = new Date().toISOString();
   readonly runs = new Runs();
+  readonly chores = new TeamChores(this);
   readonly audit: AuditLog;
   readonly store: Store;
   readonly desktop: Desktop;
@@ -31,7 +33,7 @@ export class Agent {
     readonly build: string,
   ) {
     this.audit = new AuditLog(paths.audit);
-    this.store = new Store(paths, this.audit);
+    this.store = new Store(paths, this.audit, () => this.chores.wake());
     this.desktop = new Desktop(paths, this.store);
     this.launchers = new Launchers(this.store);
     this.gate = new Gate(this.desktop);

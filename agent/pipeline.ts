@@ -115,6 +115,7 @@ export function record(request: Request, outcome: Approval & Pick<AuditEntry, 'd
     cwd: call.cwd,
     ...outcome,
   });
+  call.agent.chores.wake();
 }
 
 /** A refusal stands even when its row cannot be written. */

@@ -46,6 +46,7 @@ export class Store {
   constructor(
     private readonly paths: HomePaths,
     private readonly audit: AuditLog,
+    private readonly onOpen: () => void,
   ) {
     this.policy = this.policyAsFound();
     this.horizon = readHorizon(paths);
@@ -119,8 +120,10 @@ export class Store {
     this.policy = policy;
     if (previous && isDeepStrictEqual(this.policyOnDisk(), previous)) attempt(() => this.rewritePolicy());
     this.tampered = !this.isPolicyOnDisk();
+    if (policy.auditExport) this.audit.neededAfter = 0;
     this.audit.open(vault.derivedKey('audit'), false);
     this.unlocked = vault;
+    this.onOpen();
   }
 
   /** A person opened the vault, so the keyring may do so from now on. */

@@ -56,6 +56,7 @@ async function faults(agent: Agent): Promise<{ error: CwError; repair?: () => st
     if (error) found.push({ error, repair: error.code === 'CW_VAULT_DAMAGED' ? repair : undefined });
   }
   if (!vault) return found;
+  for (const error of Object.values(agent.chores.problems)) if (error) found.push({ error });
   if (store.obstacle || !store.isPolicyOnDisk()) {
     found.push({
       error: store.tamperedError,

@@ -12,5 +12,6 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   secrets: () => import('./secrets'),
   env: () => import('./env'),
   backup: () => import('./backup'),
+  team: () => import('./team'),
   slots: () => import('./slots'),
 };

@@ -28,6 +28,8 @@ const HEAD_DELAY_MS = 1000;
 const ROWS_PER_TURN = 500;
 
 export class AuditLog {
+  /** Rows after this one are yet to be exported, so rotation keeps them whatever the cap. */
+  neededAfter = Infinity;
   private last: Link = START;
   private segment: string;
   private key: Buffer | undefined;
@@ -150,7 +152,9 @@ export class AuditLog {
   private dropOldest(): void {
     if (this.checksUnderWay > 0 || !this.isAnchored || !this.head || !this.isHeadOnDisk()) return;
     const all = segments(this.folder);
-    const dropped = segmentsOver(this.capBytes - this.segmentBytes, all);
+    const dropped = segmentsOver(this.capBytes - this.segmentBytes, all).filter(
+      (_, index) => firstSeqOf(all[index + 1]!) <= this.neededAfter + 1,
+    );
     if (dropped.length === 0) return;
     let { after } = this.head;
     for (const path of dropped.filter((each) => firstSeqOf(each) > after.seq)) {

@@ -68,7 +68,7 @@ export function explainReport(words: string[], answer: Explanation): string[] {
   ]);
 }
 
-export function policyReport({ launchers, rules, defaultRules, pins }: Api['policy.list']['result']): string[] {
+export function policyReport({ launchers, rules, defaultRules, pins, team }: Api['policy.list']['result']): string[] {
   const enrolled = Object.entries(launchers).map(([key, { kind, levels }]): Cell[] => {
     const set = Object.entries(levels).map(([tool, level]) => `${tool}: ${level}`);
     return [key, kind, set.join(', ') || dim('default levels')];
@@ -81,6 +81,7 @@ export function policyReport({ launchers, rules, defaultRules, pins }: Api['poli
   return blocks(
     titled('Launchers', orHint(enrolled, 'Enrol this one with `cw policy enroll --kind terminal`.')),
     titled('Your rules', orHint(ruleRows(rules), 'Add one with `cw policy allow`, `ask` or `deny`.')),
+    team ? titled(`Team rules, version ${team.version}`, [hint(`  ${team.url}`), ...table(ruleRows(team.rules), '  ')]) : [],
     titled('Built-in rules', table(ruleRows(defaultRules), '  ')),
     titled('Hardened tools', orHint(tools, 'Start with `cw harden gh git`.')),
   );

@@ -17,6 +17,7 @@ export const FIXES = {
   CW_SCOPE: `Run that action as a command of its own, so that it is decided by itself. Do not work around the gate.`,
   CW_EXPIRED: 'Ask the person to log in again in their own terminal. Do not look for another credential.',
   CW_RUN_ENDED: 'A placeholder works only inside the run that got it. Run the command again through its shim.',
+  CW_TEAM_POLICY: "The team's maintainer corrects and signs the file. Until then the last good policy applies.",
   CW_MOVED: 'Look at the new commits, then restore the old value by hand.',
   CW_RETRY: 'Run the same command again.',
   CW_UPSTREAM: 'Check the network and the server. Before you repeat a write, check whether it arrived.',

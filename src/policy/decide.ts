@@ -65,7 +65,8 @@ function rulesFor(policy: Policy, question: Untargeted, now: number): Rule[] {
     (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now);
   // A default rule eases the Trusted level only: a person who lowers their own level means it.
   const defaults = levelOf(policy, question) === 'trusted' ? DEFAULT_RULES.filter(applies) : [];
-  return [...policy.rules.filter(applies), ...defaults];
+  // The team's come first, so that of two equally strict rules it is the one that is named.
+  return [...(policy.team?.rules.filter(applies) ?? []), ...policy.rules.filter(applies), ...defaults];
 }
 
 /** How much of what a command acts on lies within a rule, from the worst fit to the best. */

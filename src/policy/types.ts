@@ -53,11 +53,32 @@ export interface Pin {
   keepLogin: boolean;
 }
 
+/** The last good version of what `cw policy sync` follows. */
+export interface TeamPolicy {
+  url: string;
+  version: number;
+  /** Of the signed file. */
+  digest: string;
+  /** The public keys that may sign the next version, and the fingerprint of the one that signed this. */
+  signers: string[];
+  signedBy: string;
+  /** None of them allows. */
+  rules: Rule[];
+}
+
+export interface AuditExport {
+  url: string;
+  /** `Name: value`, which may hold `cw://NAME`. */
+  headers: string[];
+}
+
 export interface Policy {
   version: 1;
   launchers: Record<string, Enrolment>;
   rules: Rule[];
   pins: Record<string, Pin>;
+  team?: TeamPolicy;
+  auditExport?: AuditExport;
 }
 
 export interface Question {

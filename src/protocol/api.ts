@@ -9,6 +9,7 @@ import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
 import type { HookApi } from './hook';
 import type { Method, None } from './method';
+import type { TeamApi } from './team';
 import type { SecretsApi } from './secrets';
 import type { SlotsApi } from './slots';
 
@@ -82,7 +83,13 @@ export interface Undo {
 }
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
-export type Api = CoreApi & HookApi & SecretsApi & BackupApi & EnvApi & SlotsApi;
+export type Api = CoreApi &
+  BackupApi &
+  EnvApi &
+  HookApi &
+  SecretsApi &
+  SlotsApi &
+  TeamApi;
 
 export interface CoreApi {
   status: Method<None, AgentStatus>;

@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { attempt, CwError } from '../../src/diagnostics/error';
+import type { TeamApi } from '../../src/protocol/team';
+import { fingerprintOf } from '../../src/team/signature';
+import type { Call, Topic } from '../call';
+import { administrativeRequest, authorize } from '../pipeline';
+import { headersOf, progressOf } from '../team/export';
+import { syncTeamPolicy } from '../team/sync';
+import { flag, shape, text, words } from './checks';
+
+function repositoryUrl({ cwd }: Call, typed: string): string {
+  if (/^(https?|ssh|file):\/\/(?![^/]*:[^/]*@)\S+$|^[\w.-]+@[\w.-]+:\S+$/.test(typed)) return typed;
+  if (/^[./]/.test(typed)) return resolve(cwd, typed);
+  const fix = 'Give a URL with no password in it, such as https://github.com/acme/policy.git, or a path.';
+  throw new CwError('CW_USAGE', 'that is not the address of a git repository', fix);
+}
+
+function collectorUrl(typed: string): string {
+  const url = attempt(() => new URL(typed));
+  if (!url || !/^https?:$/.test(url.protocol) || url.password) {
+    const fix = 'Give its OTLP/HTTP address, such as https://collector.example.com:4318, with any key in --header.';
+    throw new CwError('CW_USAGE', 'that is not the address of a collector', fix);
+  }
+  if (url.pathname === '/') url.pathname = '/v1/logs';
+  return url.href;
+}
+
+export const topic: Topic<keyof TeamApi> = {
+  checks: {
+    'team.sync': shape({}, { url: text, signer: text, off: flag }),
+    'team.export': shape({}, { url: text, headers: words, off: flag }),
+  },
+  methods: {
+    async 'team.sync'(call, { url: typed, signer, off }) {
+      const { store, chores } = call.agent;
+      if (store.obstacle) throw store.obstacle;
+      if (off) {
+        await authorize(administrativeRequest(call, ['policy', 'sync', '--off'], "drops the team's rules"));
+        store.changePolicy((policy) => void delete policy.team);
+        chores.problems.sync = undefined;
+        return null;
+      }
+      const url = typed === undefined ? store.policy.team?.url : repositoryUrl(call, typed);
+      if (!url) throw new CwError('CW_USAGE', 'no team policy is followed', 'Name one: cw policy sync URL');
+      // Fetching again can only bring what the team has signed, so anyone may.
+      if (url !== store.policy.team?.url || signer) {
+        const args = ['policy', 'sync', url, ...(signer ? ['--signer', signer] : [])];
+        await authorize(administrativeRequest(call, args, "follows a team's policy"));
+      }
+      const changed = await syncTeamPolicy(call.agent, url, signer);
+      chores.problems.sync = undefined;
+      chores.wake();
+      const { team } = store.policy;
+      return team ? { ...team, signers: team.signers.map(fingerprintOf), changed } : null;
+    },
+
+    async 'team.export'(call, { url: typed, headers = [], off }) {
+      const { agent } = call;
+      const { store, chores } = agent;
+      if (store.obstacle) throw store.obstacle;
+      if (off) {
+        await authorize(administrativeRequest(call, ['audit', 'export', '--off'], 'stops exporting the audit log'));
+        store.changePolicy((policy) => void delete policy.auditExport);
+      } else if (typed !== undefined) {
+        const url = collectorUrl(typed);
+        headersOf(agent, headers);
+        const args = ['audit', 'export', url, ...headers.flatMap((header) => ['--header', header])];
+        await authorize(administrativeRequest(call, args, 'sends the audit log, and any secret named here, to that address'));
+        store.changePolicy((policy) => void (policy.auditExport = { url, headers }));
+      }
+      await chores.export();
+      chores.wake();
+      const url = store.policy.auditExport?.url;
+      return url ? { url, sentUpTo: progressOf(agent, url).seq, problem: chores.problems.export?.message ?? null } : null;
+    },
+  },
+};

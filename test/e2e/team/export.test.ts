@@ -1,0 +1,60 @@
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { json } from 'node:stream/consumers';
+import { expect, test } from '@jest/globals';
+import { PASSPHRASE, waitFor, worlds } from '../../rig';
+import { expectRefusal, hardened } from '../shim/support';
+
+const startWorld = worlds();
+const { opentelemetry } = createRequire(import.meta.url)('@opentelemetry/otlp-transformer/build/src/generated/root');
+const Schema = opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest;
+
+/** What is left of a request after a trip through the protocol's own message types. */
+const throughSchema = (body) =>
+  Schema.toObject(Schema.decode(Schema.encode(Schema.fromObject(body)).finish()), { longs: String });
+
+test('every row reaches the collector once, masked, across an outage and a restart', async () => {
+  const world = await hardened(await startWorld());
+  const taken = [];
+  let isDown = false;
+  const port = await world.listen(
+    createServer(async (request, response) => {
+      const body = await json(request);
+      if (!isDown) taken.push({ body, path: request.url, key: request.headers.authorization });
+      response.writeHead(isDown ? 503 : 200).end('{}');
+    }),
+  );
+  const records = () => taken.flatMap(({ body }) => body.resourceLogs[0].scopeLogs[0].logRecords);
+  const sent = () => records().map(({ attributes }) => +attributes.find(({ key }) => key === 'cmdwarden.seq').value.intValue);
+  const caughtUp = async () => {
+    const logged = (await world.cwJson('audit')).map(({ seq }) => seq).reverse();
+    await waitFor('the last row', () => sent().includes(logged.at(-1)));
+    expect(sent()).toEqual(logged);
+  };
+
+  await world.terminal.ok('gh pr list --search saved-only-later');
+  await world.terminal.ok('cw save LATER', { input: 'saved-only-later' });
+  await world.terminal.ok('cw save OTLP_KEY', { input: 'the-collectors-key' });
+  const start = `cw audit export http://127.0.0.1:${port} --header 'Authorization: Bearer cw://OTLP_KEY'`;
+  const harness = await world.enroll(world.harness());
+  expectRefusal(await harness.sh(start), 'CW_NO_GATE');
+  await world.terminal.ok(start);
+  await world.terminal.ok('gh api user');
+  await caughtUp();
+
+  isDown = true;
+  await world.terminal.ok('git fetch && gh pr list');
+  expectRefusal(await world.terminal.sh('cw audit export'), 'CW_UPSTREAM');
+  expect((await world.terminal.sh('cw doctor')).stdout).toContain('answered 503');
+  await world.terminal.ok('cw agent stop');
+  isDown = false;
+  await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
+  await caughtUp();
+
+  for (const { body, path, key } of taken) {
+    expect([path, key]).toEqual(['/v1/logs', 'Bearer the-collectors-key']);
+    expect(throughSchema(body)).toEqual(body);
+  }
+  expect(JSON.stringify(records())).not.toMatch(/saved-only-later|the-collectors-key/);
+  expect(records().map(({ body }) => body.stringValue)).toContain('allow: gh pr list --search [CmdWarden: LATER]');
+});
