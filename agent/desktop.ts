@@ -11,7 +11,14 @@ import type { Store } from './store';
 
 const ALWAYS = ['HOME', 'PATH', 'LANG', 'XDG_CONFIG_HOME', ...NETWORK_VARIABLES];
 /** A terminal that lacks these, such as an ssh login, does not take them away. */
-const WHEN_SET = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_RUNTIME_DIR', 'SSH_AUTH_SOCK', 'DBUS_SESSION_BUS_ADDRESS'];
+const WHEN_SET = [
+  'DISPLAY',
+  'WAYLAND_DISPLAY',
+  'XAUTHORITY',
+  'XDG_RUNTIME_DIR',
+  'SSH_AUTH_SOCK',
+  'DBUS_SESSION_BUS_ADDRESS',
+];
 const NOTE = 'desktop';
 const SAVE_DELAY_MS = 2000;
 

@@ -65,13 +65,17 @@ export const topic: Topic<keyof TeamApi> = {
         const url = collectorUrl(typed);
         headersOf(agent, headers);
         const args = ['audit', 'export', url, ...headers.flatMap((header) => ['--header', header])];
-        await authorize(administrativeRequest(call, args, 'sends the audit log, and any secret named here, to that address'));
+        await authorize(
+          administrativeRequest(call, args, 'sends the audit log, and any secret named here, to that address'),
+        );
         store.changePolicy((policy) => void (policy.auditExport = { url, headers }));
       }
       await chores.export();
       chores.wake();
       const url = store.policy.auditExport?.url;
-      return url ? { url, sentUpTo: progressOf(agent, url).seq, problem: chores.problems.export?.message ?? null } : null;
+      return url
+        ? { url, sentUpTo: progressOf(agent, url).seq, problem: chores.problems.export?.message ?? null }
+        : null;
     },
   },
 };

@@ -37,12 +37,21 @@ export function progressOf(agent: Agent, url: string): Progress {
 /** `Name: value` lines, with each `cw://NAME` replaced. */
 export function headersOf({ store }: Agent, lines: string[]): Record<string, string> {
   const { named } = store.vault;
+  const valueOf = (name: string): string => {
+    const secret = named.resolve(name, '/');
+    if (secret.kind === 'value') return named.stored(secret);
+    throw new CwError('CW_USAGE', `${name} is not a plain value`, 'Save the key itself with `cw save`.');
+  };
   const entries = lines.map((line): [string, string] => {
     const [, name, value] = /^([\w-]+) *[:=] *(\S.*)$/.exec(line) ?? [];
     if (!name || !value) {
-      throw new CwError('CW_USAGE', 'a header is not a name and a value', "Write --header 'Authorization: Bearer cw://NAME'.");
+      throw new CwError(
+        'CW_USAGE',
+        'a header is not a name and a value',
+        "Write --header 'Authorization: Bearer cw://NAME'.",
+      );
     }
-    return [name, value.replace(REFERENCES, (_, secret: string) => named.stored(named.resolve(secret, '/')))];
+    return [name, value.replace(REFERENCES, (_, secret: string) => valueOf(secret))];
   });
   return Object.fromEntries(entries);
 }
@@ -73,14 +82,17 @@ async function send(agent: Agent, { url, headers }: AuditExport, rows: AuditRow[
 /** Sends every row that the collector has not yet taken. Progress is kept only once it has said yes. */
 export function exportAudit(agent: Agent): Promise<void> {
   const turn = lastInTurn.then(async () => {
-    for (let target; (target = agent.store.policy.auditExport); ) {
+    for (let target; (target = agent.store.policy.auditExport);) {
       const { seq, position } = progressOf(agent, target.url);
       agent.audit.neededAfter = seq;
       const batch = rowsAfter(agent.paths.audit, position);
       if (!batch) return;
       if (batch.rows.length > 0) await send(agent, target, batch.rows);
       const progress: Progress = { seq: batch.rows.at(-1)?.seq ?? seq, position: batch.end };
-      writeJson(progressFile(agent), { version: 1, sealed: seal(progressKey(agent), target.url, JSON.stringify(progress)) });
+      writeJson(progressFile(agent), {
+        version: 1,
+        sealed: seal(progressKey(agent), target.url, JSON.stringify(progress)),
+      });
     }
     agent.audit.neededAfter = Infinity;
   });

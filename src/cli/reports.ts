@@ -81,7 +81,9 @@ export function policyReport({ launchers, rules, defaultRules, pins, team }: Api
   return blocks(
     titled('Launchers', orHint(enrolled, 'Enrol this one with `cw policy enroll --kind terminal`.')),
     titled('Your rules', orHint(ruleRows(rules), 'Add one with `cw policy allow`, `ask` or `deny`.')),
-    team ? titled(`Team rules, version ${team.version}`, [hint(`  ${team.url}`), ...table(ruleRows(team.rules), '  ')]) : [],
+    team
+      ? titled(`Team rules, version ${team.version}`, [hint(`  ${team.url}`), ...table(ruleRows(team.rules), '  ')])
+      : [],
     titled('Built-in rules', table(ruleRows(defaultRules), '  ')),
     titled('Hardened tools', orHint(tools, 'Start with `cw harden gh git`.')),
   );

@@ -9,7 +9,11 @@ interface AnyValue {
 const INFO = { severityNumber: 9, severityText: 'INFO' };
 const WARN = { severityNumber: 13, severityText: 'WARN' };
 
-function attributes(fields: object, prefix: string, mask: (text: string) => string): { key: string; value: AnyValue }[] {
+function attributes(
+  fields: object,
+  prefix: string,
+  mask: (text: string) => string,
+): { key: string; value: AnyValue }[] {
   const valueOf = (field: unknown): AnyValue => {
     if (Array.isArray(field)) return { arrayValue: { values: field.map(valueOf) } };
     return Number.isInteger(field) ? { intValue: String(field) } : { stringValue: mask(String(field)) };
@@ -22,7 +26,11 @@ function attributes(fields: object, prefix: string, mask: (text: string) => stri
 }
 
 /** An `ExportLogsServiceRequest` in OTLP's JSON encoding. */
-export function logsRequest(rows: AuditRow[], resource: Record<string, string>, mask: (text: string) => string): object {
+export function logsRequest(
+  rows: AuditRow[],
+  resource: Record<string, string>,
+  mask: (text: string) => string,
+): object {
   const logRecords = rows.map(({ time, ...row }) => ({
     timeUnixNano: `${Date.parse(time)}000000`,
     ...(row.decision === 'deny' ? WARN : INFO),

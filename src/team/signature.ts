@@ -23,7 +23,7 @@ export async function signerOf(
   writeFileSync(signatureFile, signature.replaceAll('\r', ''));
   const args = ['-Y', 'verify', '-f', signersFile, '-I', 'team', '-n', NAMESPACE, '-s', signatureFile];
   // git may have changed the line ends between the signer's folder and the commit.
-  for (const input of new Set([content, content.replace(/\r?\n/g, '\r\n')])) {
+  for (const input of new Set([content, ...['\n', '\r\n'].map((end) => content.replace(/\r?\n/g, end))])) {
     const verdict = await outputOf('ssh-keygen', args, { env: { PATH: path }, input });
     // The files above can be swapped by any process of this user, so the key that ssh-keygen names is checked too.
     const signer = signers.map(fingerprintOf).find((fingerprint) => verdict?.trimEnd().endsWith(` ${fingerprint}`));

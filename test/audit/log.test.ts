@@ -16,6 +16,7 @@ import { nextLine, START } from '../../src/audit/chain';
 import { AuditLog } from '../../src/audit/log';
 import { queryAudit } from '../../src/audit/query';
 import { firstSeqOf, segmentPath, segments } from '../../src/audit/segments';
+import { rowsAfter } from '../../src/audit/tail';
 
 const CAP = 16_000;
 const ROWS = 150;
@@ -79,6 +80,23 @@ test('it stays under its cap, and what is left verifies and reads newest first',
     Array.from({ length: rows }, (_, back) => ROWS + 60 - back),
   );
 });
+
+test('rows that are yet to be exported outlast the cap, and are read on in order', async () => {
+  const folder = copy();
+  const log = open(folder);
+  const { end } = [...batches(folder)].at(-1);
+  log.neededAfter = ROWS;
+  add(log, 80);
+  const unsent = [...batches(folder, end)].flatMap(({ rows }) => rows.map(({ seq }) => seq));
+  expect(unsent).toEqual(Array.from({ length: 80 }, (_, index) => ROWS + 1 + index));
+  log.neededAfter = Infinity;
+  add(log, 20);
+  expect(sizeOf(folder)).toBeLessThanOrEqual(CAP);
+});
+
+function* batches(folder, position) {
+  for (let batch; (batch = rowsAfter(folder, position)); position = batch.end) yield batch;
+}
 
 const withoutLastRow = (text) => text.replace(/.*\n$/, '');
 const newest = (files) => files.findLast((path) => statSync(path).size > 0);

@@ -25,14 +25,15 @@ test('every row reaches the collector once, masked, across an outage and a resta
     }),
   );
   const records = () => taken.flatMap(({ body }) => body.resourceLogs[0].scopeLogs[0].logRecords);
-  const sent = () => records().map(({ attributes }) => +attributes.find(({ key }) => key === 'cmdwarden.seq').value.intValue);
+  const sent = () =>
+    records().map(({ attributes }) => +attributes.find(({ key }) => key === 'cmdwarden.seq').value.intValue);
   const caughtUp = async () => {
     const logged = (await world.cwJson('audit')).map(({ seq }) => seq).reverse();
     await waitFor('the last row', () => sent().includes(logged.at(-1)));
     expect(sent()).toEqual(logged);
   };
 
-  await world.terminal.ok('gh pr list --search saved-only-later');
+  await world.terminal.ok('gh pr list --head saved-only-later');
   await world.terminal.ok('cw save LATER', { input: 'saved-only-later' });
   await world.terminal.ok('cw save OTLP_KEY', { input: 'the-collectors-key' });
   const start = `cw audit export http://127.0.0.1:${port} --header 'Authorization: Bearer cw://OTLP_KEY'`;
@@ -56,5 +57,5 @@ test('every row reaches the collector once, masked, across an outage and a resta
     expect(throughSchema(body)).toEqual(body);
   }
   expect(JSON.stringify(records())).not.toMatch(/saved-only-later|the-collectors-key/);
-  expect(records().map(({ body }) => body.stringValue)).toContain('allow: gh pr list --search [CmdWarden: LATER]');
+  expect(records().map(({ body }) => body.stringValue)).toContain('allow: gh pr list --head [CmdWarden: LATER]');
 });

@@ -32,7 +32,9 @@ test("a private repository's signed rules beat the person's own, and explain nam
   const fingerprint = async (name) => (await world.system.ok(`ssh-keygen -lf ~/${name}.pub`)).split(' ')[1];
   expectRefusal(await harness.sh(`cw policy sync ${url}`), 'CW_NO_GATE');
   expectRefusal(await sync(`${url} --signer ${await fingerprint('stranger')}`), 'CW_TEAM_POLICY');
-  expect((await sync(`${url} --signer ${await fingerprint('lead')}`)).stdout).toContain('Now at version 2, with 1 rule');
+  expect((await sync(`${url} --signer ${await fingerprint('lead')}`)).stdout).toContain(
+    'Now at version 2, with 1 rule',
+  );
   expect(await pushRule()).toBe('team:no-push');
   expectRefusal(await world.terminal.sh('git push'), 'CW_POLICY');
   expect(await world.terminal.ok('cw policy list')).toMatch(/team:no-push +deny +git push on acme\/\*/);
