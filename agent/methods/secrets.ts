@@ -1,8 +1,11 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CommandClass } from '../../src/classify/types';
+import { toJson } from '../../src/cli/format';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import type { SecretsApi } from '../../src/protocol/secrets';
+import { printable } from '../../src/diagnostics/printable';
+import { PRINT_FORMATS, type PrintFormat, type SecretsApi } from '../../src/protocol/secrets';
+import { referencedName } from '../../src/secrets/reference';
 import { type NewSecret, SECRET_KINDS } from '../../src/secrets/types';
 import { assertStorable, canonicalBindings } from '../../src/secrets/validate';
 import type { Call, Topic } from '../call';
@@ -10,6 +13,8 @@ import { administrativeRequest, authorize, isPersonsOwnCommand, record, type Req
 import { release } from '../secrets/release';
 import { flag, listOf, none, oneOf, shape, text, words } from './checks';
 import { enrol, firstTerminal } from './enrolment';
+
+type Read = SecretsApi['secrets.read']['result'];
 
 /** A look into the vault, which levels and rules decide. */
 function lookRequest(call: Call, args: string[], commandClass: CommandClass, why: string, secrets?: string[]): Request {
@@ -50,6 +55,20 @@ function assertFree({ agent }: Call, secrets: NewSecret[]): void {
   if (taken) throw new CwError('CW_EXISTS', `there is a secret named ${taken.name} already`);
 }
 
+async function read(call: Call, typed: string): Promise<Read> {
+  const name = referencedName(typed) ?? typed;
+  const secret = call.agent.store.vault.named.resolve(name, call.cwd);
+  await authorize(lookRequest(call, ['read', name], 'reveal', `prints the value of ${name}`, [name]));
+  return { name, value: await release(call, secret) };
+}
+
+const PRINTERS: Record<PrintFormat, (read: Read) => string> = {
+  bare: ({ value }) => value,
+  line: ({ value }) => `${value}\n`,
+  json: (read) => `${toJson(read, 2)}\n`,
+  terminal: ({ value }) => `${value.replace(/[^\n\t]+/g, printable)}\n`,
+};
+
 export const topic: Topic<keyof SecretsApi> = {
   checks: {
     'secrets.save': shape(
@@ -73,6 +92,7 @@ export const topic: Topic<keyof SecretsApi> = {
     'secrets.delete': shape({ name: text }, { project: text, global: flag }),
     'secrets.list': none,
     'secrets.read': shape({ name: text }),
+    'secrets.print': shape({ name: text, format: oneOf(PRINT_FORMATS) }),
   },
 
   methods: {
@@ -91,7 +111,9 @@ export const topic: Topic<keyof SecretsApi> = {
       } else await authorize(request);
       // Another command may have taken the name while the card waited.
       if (!force) assertFree(call, secrets);
-      return { saved: agent.store.vault.named.save(secrets), enrolled: first?.key ?? null };
+      const saved = agent.store.vault.named.save(secrets);
+      if (saved.some(({ kind }) => kind === 'op')) (await import('../secrets/one-password')).learnOnePassword(call);
+      return { saved, enrolled: first?.key ?? null };
     },
 
     async 'secrets.delete'(call, { name, project, global }) {
@@ -113,10 +135,10 @@ export const topic: Topic<keyof SecretsApi> = {
       return secrets.map((secret) => (secret.kind === 'canary' ? { ...secret, kind: 'value' } : secret));
     },
 
-    async 'secrets.read'(call, { name }) {
-      const secret = call.agent.store.vault.named.resolve(name, call.cwd);
-      await authorize(lookRequest(call, ['read', name], 'reveal', `prints the value of ${name}`, [name]));
-      return { name, value: await release(call, secret) };
+    'secrets.read': (call, { name }) => read(call, name),
+
+    async 'secrets.print'(call, { name, format }) {
+      return { output: PRINTERS[format](await read(call, name)) };
     },
   },
 };

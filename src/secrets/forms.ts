@@ -48,11 +48,14 @@ function lineForms(value: string): string[] {
 }
 
 /** The value, and each encoding of it that is long enough to be told from ordinary text. */
-export function formsOf(value: string): string[] {
-  if (value.length < MIN_MASKED_LENGTH) return [];
+export function formsOf(value: string): { exact: string[]; wrappable: string[] } {
+  const telling = (forms: string[]): string[] => [...new Set(forms)].filter((form) => form.length >= MIN_SECRET_LENGTH);
+  if (value.length < MIN_MASKED_LENGTH) return { exact: [], wrappable: [] };
   const bytes = Buffer.from(value);
   const hex = bytes.toString('hex');
-  const encoded = [hex, hex.toUpperCase(), ...base64Forms(bytes), ...urlForms(bytes), ...jsonForms(value)];
-  const others = [value.trim(), ...encoded, ...lineForms(value)];
-  return [...new Set([value, ...others.filter((form) => form.length >= MIN_SECRET_LENGTH)])];
+  const escaped = telling([value.trim(), ...urlForms(bytes), ...jsonForms(value), ...lineForms(value)]);
+  return {
+    exact: [value, ...escaped.filter((form) => form !== value)],
+    wrappable: telling([hex, hex.toUpperCase(), ...base64Forms(bytes)]),
+  };
 }

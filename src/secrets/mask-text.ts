@@ -7,7 +7,8 @@ import { maskFor } from './reference';
 const finders = new WeakMap<ValueFinder, ValueFinder>();
 
 function* allForms(vault: Vault): Iterable<[name: string, form: string]> {
-  for (const [name, value] of vault.values()) for (const form of formsOf(value)) yield [name, form];
+  for (const [name, value] of vault.values())
+    for (const form of Object.values(formsOf(value)).flat()) yield [name, form];
 }
 
 /** `base64` and `xxd` break their output into lines. */

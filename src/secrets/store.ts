@@ -6,7 +6,7 @@ import type { OpenVault } from '../vault/types';
 import type { LastUse } from './last-use';
 import { assertSecretName } from './reference';
 import { keyOf, type ListedSecret, type NamedSecret, type NewSecret, type SecretId } from './types';
-import { assertStorable, canonicalBindings } from './validate';
+import { assertStorable, canonicalBindings, kindOf } from './validate';
 
 const CATALOGUE = 'secrets';
 const recordOf = (id: SecretId): string => `secret ${keyOf(id)}`;
@@ -102,8 +102,8 @@ export class SecretStore {
     const createdAt = new Date().toISOString();
     const saved = secrets.map((secret): NamedSecret => {
       assertStorable(secret);
-      const { name, project, kind = 'value' } = secret;
-      return { name, ...(project && { project }), kind, ...canonicalBindings(secret), createdAt };
+      const { name, project } = secret;
+      return { name, ...(project && { project }), kind: kindOf(secret), ...canonicalBindings(secret), createdAt };
     });
     const catalogue = new Map(this.catalogue);
     for (const secret of saved) catalogue.set(keyOf(secret), secret);

@@ -1,10 +1,11 @@
 import { isAbsolute } from 'node:path';
 import { attempt, CwError } from '../diagnostics/error';
 import { assertSecretName, referencedName } from './reference';
-import { type Bindings, MAX_VALUE_BYTES, type NewSecret } from './types';
+import { type Bindings, MAX_VALUE_BYTES, type NewSecret, type SecretKind } from './types';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,128}$/;
 const FIELD_NAME = /^[^\p{C}]{1,128}$/u;
+const OP_REFERENCE = /^op:\/(\/[^/\p{Cc}]+){3,4}$/u;
 const HOST_NAME = /^([a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])$/;
 
 /** `API.example.com:443` and `https://api.example.com/` are both `api.example.com`. */
@@ -34,7 +35,12 @@ export function canonicalBindings(given: Partial<Bindings>): Bindings {
   };
 }
 
-export function assertStorable({ name, project, value }: NewSecret): void {
+export function kindOf({ kind = 'value', value }: NewSecret): SecretKind {
+  return kind === 'value' && value.startsWith('op://') ? 'op' : kind;
+}
+
+export function assertStorable(secret: NewSecret): void {
+  const { name, project, value } = secret;
   assertSecretName(name);
   if (project !== undefined && !isAbsolute(project))
     throw new CwError('CW_USAGE', `the project ${project} is not a full path`);
@@ -42,6 +48,10 @@ export function assertStorable({ name, project, value }: NewSecret): void {
     throw new CwError('CW_LIMIT', `the value of ${name} is larger than 1 MiB`, 'Save a key to the data, not the data.');
   }
   if (value === '') throw new CwError('CW_USAGE', `the value of ${name} is empty`, 'Give a value.');
+  if (kindOf(secret) === 'op' && !OP_REFERENCE.test(value)) {
+    const fix = 'Write it as op://VAULT/ITEM/FIELD or op://VAULT/ITEM/SECTION/FIELD.';
+    throw new CwError('CW_USAGE', `the value of ${name} is not a whole 1Password reference`, fix);
+  }
   if (referencedName(value)) {
     throw new CwError('CW_USAGE', `the value of ${name} is itself a cw:// reference`, 'Give the real value.');
   }

@@ -135,7 +135,7 @@ impl Connection {
 }
 
 /// Writes to standard error, which the caller may have closed.
-fn say(text: &str) {
+pub fn say(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 

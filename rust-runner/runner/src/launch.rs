@@ -6,13 +6,15 @@ use std::process::Command;
 
 pub struct Launch {
     pub program: PathBuf,
+    /// What the program is told that it was called, if not its path.
+    pub name: Option<OsString>,
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
 }
 
 impl Launch {
     pub fn new(program: PathBuf, args: Vec<OsString>) -> Launch {
-        Launch { program, args, env: std::env::vars_os().collect() }
+        Launch { program, name: None, args, env: std::env::vars_os().collect() }
     }
 
     pub fn unset(&mut self, name: &str) {

@@ -1,13 +1,13 @@
 //! A tool's shim, and git's credential helper.
 
+use crate::REFUSED;
 use crate::agent::{Connection, Frame, Refusal, Unreachable};
 use crate::home::Home;
 use crate::launch::Launch;
-use crate::{REFUSED, os};
+use crate::plan::{Plan, exec, no_tool};
 use serde::Deserialize;
 use serde_json::json;
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
@@ -21,24 +21,7 @@ pub const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
 /// Counts the shims above a process. Only a "real" tool that starts its shim again gets as deep as the limit.
 const DEPTH_VARIABLE: &str = "CW_SHIM_DEPTH";
 const MAX_DEPTH: u32 = 16;
-
-/// `Plan` in `src/protocol/runner.ts`.
-#[derive(Deserialize, Default)]
-#[serde(default, rename_all = "camelCase")]
-struct Plan {
-    path: PathBuf,
-    extra_args: Vec<String>,
-    clear_env: bool,
-    env: BTreeMap<String, Option<String>>,
-    supervise: bool,
-    private_folder: Option<PathBuf>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Ending {
-    exit_status: Option<i32>,
-}
+const REINSTALL: &str = "Install the tool and run `cw harden` again.";
 
 #[derive(Deserialize)]
 struct HelperAnswer {
@@ -47,12 +30,12 @@ struct HelperAnswer {
 
 pub fn run(home: &Home, tool: &str, args: Vec<OsString>) -> i32 {
     if depth() >= MAX_DEPTH {
-        return no_tool(&format!("the pinned {tool} only starts CmdWarden's shim again"));
+        return no_tool(&format!("the pinned {tool} only starts CmdWarden's shim again"), REINSTALL);
     }
     let offline = |cause| plain_local(home, tool, &args).map_or_else(|| without_agent(home, cause, tool, &args), Ok);
     let when_down = LazyCell::new(|| offline(Unreachable::Down));
     let go_alone = |verdict: &Result<PathBuf, Refusal>| match verdict {
-        Ok(path) => exec(&launch(&Plan { path: path.clone(), ..Plan::default() }, &args)),
+        Ok(path) => exec(&launch(&Plan::only(path.clone()), &args), REINSTALL),
         Err(refusal) => refusal.report(),
     };
     let mut agent = match connect(home) {
@@ -67,8 +50,7 @@ pub fn run(home: &Home, tool: &str, args: Vec<OsString>) -> i32 {
     let words: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
     let sent = agent.request("run", json!({ "tool": tool, "args": words }));
     match sent.and_then(|()| agent.answer::<Plan>(home, PATIENCE, wait_on)) {
-        Ok(Ok(plan)) if plan.supervise => supervise(home, agent, &launch(&plan, &args), plan.private_folder),
-        Ok(Ok(plan)) => exec(&launch(&plan, &args)),
+        Ok(Ok(plan)) => plan.carry_out(home, agent, &launch(&plan, &args), REINSTALL),
         Ok(Err(refusal)) => refusal.report(),
         Err(_) => go_alone(&when_down),
     }
@@ -104,50 +86,9 @@ fn depth() -> u32 {
 }
 
 fn launch(plan: &Plan, args: &[OsString]) -> Launch {
-    let args = args.iter().cloned().chain(plan.extra_args.iter().map(OsString::from));
-    let mut launch = Launch::new(plan.path.clone(), args.collect());
-    if plan.clear_env {
-        launch.env.clear();
-    }
-    for (name, value) in &plan.env {
-        match value {
-            Some(value) => launch.set(name, value),
-            None => launch.unset(name),
-        }
-    }
+    let mut launch = plan.launch(args);
     launch.set(DEPTH_VARIABLE, (depth() + 1).to_string());
     launch
-}
-
-fn exec(launch: &Launch) -> i32 {
-    cannot_start(launch, &os::exec(launch))
-}
-
-/// Stays as the tool's parent, for a run whose end the agent must act on before the caller goes on.
-fn supervise(home: &Home, mut agent: Connection, launch: &Launch, private_folder: Option<PathBuf>) -> i32 {
-    let status = match os::run_forwarding_signals(launch, exec) {
-        Ok(status) => status,
-        Err(error) => return cannot_start(launch, &error),
-    };
-    let sent = agent.send(&json!({ "succeeded": status.success() }));
-    match (sent.and_then(|()| agent.answer::<Ending>(home, LONG_PATIENCE, || false)), private_folder) {
-        (Ok(Err(refusal)), _) => refusal.report(),
-        (Ok(Ok(Ending { exit_status: Some(refused) })), _) if status.code().is_some() => refused,
-        (Err(_), Some(folder)) => {
-            let _ = std::fs::remove_dir_all(folder);
-            let cause = "the agent ended before this command did, so no change to a login was kept";
-            Refusal::new("CW_NO_AGENT", cause, "Run the same command again.", REFUSED).report()
-        }
-        _ => os::exit_like(status),
-    }
-}
-
-fn cannot_start(launch: &Launch, error: &std::io::Error) -> i32 {
-    no_tool(&format!("{:?} does not start: {error}", launch.program))
-}
-
-fn no_tool(cause: &str) -> i32 {
-    Refusal::new("CW_NO_TOOL", cause, "Install the tool and run `cw harden` again.", 127).report()
 }
 
 /// The real tool, if the first argument is on the list of verbs that are always `local`.

@@ -1,0 +1,115 @@
+import type { Target } from '../../src/classify/types';
+import { CwError } from '../../src/diagnostics/error';
+import { decode, type TextFile } from '../../src/env/text-file';
+import { type InjectArguments, injectUsage, parseInject } from '../../src/inject/arguments';
+import { canonicalWords, findProgram, type Place, scriptHash } from '../../src/inject/command';
+import { namesIn, variablesFor, variableValue } from '../../src/inject/environment';
+import { type CallersFile, type InjectApi, MAX_INPUT_BYTES } from '../../src/protocol/inject';
+import type { Plan } from '../../src/protocol/runner';
+import { masksFor } from '../../src/secrets/run-masks';
+import type { Call, Topic } from '../call';
+import { type ReadTemplate, writeTemplates } from '../inject/templates';
+import { authorize } from '../pipeline';
+import { release } from '../secrets/release';
+import { type Check, shape, text, words } from './checks';
+
+type Files = Record<string, CallersFile>;
+
+const file = shape({}, { bytes: text, error: text });
+const files: Check = (value) => typeof value === 'object' && value !== null && Object.values(value).every(file);
+
+function textOf(path: string, given: Files): TextFile {
+  const { bytes, error } = given[path] ?? {};
+  const cause = error?.replace('entity not found', 'it does not exist');
+  if (bytes === undefined) throw new CwError('CW_USAGE', `${path} cannot be read: ${cause}`, 'Check the path.');
+  if (bytes.length > MAX_INPUT_BYTES) throw new CwError('CW_LIMIT', `${path} is larger than 1 MiB`, 'Split the file.');
+  return decode(Buffer.from(bytes, 'latin1'));
+}
+
+async function variablesInFiles(paths: string[], given: Files): Promise<[string, string][]> {
+  if (paths.length === 0) return [];
+  const { checkedAssignments } = await import('../../src/env/env-file');
+  return paths.flatMap((path) => checkedAssignments(path, textOf(path, given))).map(({ key, value }) => [key, value]);
+}
+
+/** Whether this argument of the command names that template, alone or joined to its flag. */
+function mentions(arg: string, template: string): boolean {
+  return arg === template || ['=', '@'].some((joint) => arg.endsWith(joint + template));
+}
+
+function readTemplates({ templates, command }: InjectArguments, given: Files): ReadTemplate[] {
+  const unused = templates.find(
+    ({ file, variable }) => !variable && !command.slice(1).some((arg) => mentions(arg, file)),
+  );
+  if (!unused) return templates.map((template) => ({ ...template, ...textOf(template.file, given) }));
+  const fix = `Name it among the command's arguments, or write --template VARIABLE=${unused.file}.`;
+  throw new CwError('CW_USAGE', `the command would not learn where the filled-in ${unused.file} is`, fix);
+}
+
+/** Anything may be done with a value, so the class is `unknown`. A default rule lets a terminal through. */
+async function permit(call: Call, args: string[], command: string[], place: Place, secrets: string[]): Promise<void> {
+  let target: Promise<Target> | undefined;
+  const inspection = {
+    class: 'unknown' as const,
+    command: canonicalWords(command, place),
+    flags: [],
+    why: `it gets the value of ${secrets.join(', ')}`,
+    traits: [],
+    target: () => (target ??= scriptHash(command, place).then((script) => ({ secrets, ...(script && { script }) }))),
+  };
+  const { by } = await authorize({ call, tool: 'inject', args, inspection });
+  if (by !== 'policy' && (await target)?.script !== (await scriptHash(command, place))) {
+    throw new CwError('CW_RETRY', 'the script changed while its card waited, so the approval does not hold');
+  }
+}
+
+function limits({ timeout, maxOutputBytes: bytes }: InjectArguments, values: Map<string, string>): Partial<Plan> {
+  const late = `the command was ended after ${timeout?.text}`;
+  const cut = `CmdWarden: the output is truncated at ${bytes} bytes (--max-output); the command goes on`;
+  return {
+    output: { masks: masksFor(values), limit: bytes === undefined ? undefined : { bytes, notice: cut } },
+    timeout: timeout && { ms: timeout.ms, notice: new CwError('CW_LIMIT', late, 'Give it a longer --timeout.').text },
+  };
+}
+
+async function planInject(call: Call, args: string[], parsed: InjectArguments, given: Files): Promise<Plan> {
+  const { agent, caller, cwd, env } = call;
+  const { command, envFiles } = parsed;
+  const fromFiles = await variablesInFiles(envFiles, given);
+  const { wanted, removed, withheld } = variablesFor(parsed, env, fromFiles, caller.launcher.kind === 'terminal');
+  const templates = readTemplates(parsed, given);
+  const names = namesIn([...wanted.values(), ...templates.map(({ text }) => text)]);
+  if (names.length + envFiles.length + templates.length === 0) throw injectUsage('no secret is named');
+  const secrets = names.map((name) => agent.store.vault.named.resolve(name, cwd));
+  const place = { cwd, path: env.PATH };
+  const path = findProgram(command[0] ?? '', place);
+  if (names.length > 0) await permit(call, args, command, place, names);
+
+  const values = new Map<string, string>();
+  for (const secret of secrets) values.set(secret.name, await release(call, secret));
+  const changes = new Map<string, string | null>(removed.map((variable) => [variable, null]));
+  for (const [variable, text] of wanted) changes.set(variable, variableValue(variable, text, values));
+  const { folder, copies = [] } = templates.length > 0 ? writeTemplates(call, templates, values) : {};
+  for (const { variable, copy } of copies) if (variable) changes.set(variable, copy);
+  const argv = command.map((arg, index) => {
+    const named = index > 0 && copies.find(({ file }) => mentions(arg, file));
+    return named ? arg.slice(0, -named.file.length) + named.copy : args.length - command.length + index;
+  });
+  if (withheld.length > 0) {
+    const notice = `CmdWarden: left out ${withheld.join(', ')}, which can load other code. To pass one on, write it into the command: -- env NAME=… COMMAND\n`;
+    call.emit({ notice });
+  }
+  const supervised = folder && { supervise: true, privateFolder: folder };
+  return { path, argv, env: Object.fromEntries(changes), ...limits(parsed, values), ...supervised };
+}
+
+export const topic: Topic<keyof InjectApi> = {
+  checks: { 'inject.run': shape({ args: words }, { files }) },
+  methods: {
+    async 'inject.run'(call, { args, files: given }) {
+      const parsed = parseInject(args);
+      const read = [...new Set([...parsed.envFiles, ...parsed.templates.map(({ file }) => file)])];
+      return read.length > 0 && !given ? { read } : { plan: await planInject(call, args, parsed, given ?? {}) };
+    },
+  },
+};

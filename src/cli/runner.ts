@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import { CwError } from '../diagnostics/error';
+import { homeFromEnvironment } from '../home/paths';
+import { replaceProcess } from '../platform';
+import { thisBuild } from './build';
+
+/**
+ * Turns this process into the runner, which serves the commands that hand out a secret. As a child of Node it would
+ * have Node for its launcher, and signals would have to pass through that.
+ */
+export function becomeRunner(verb: 'inject' | 'print', args: string[]): never {
+  const { dir, node } = thisBuild();
+  const cause = replaceProcess([join(dir, 'cw-runner'), `--${verb}`, homeFromEnvironment().root, node, ...args]);
+  throw new CwError('CW_NO_AGENT', `CmdWarden's runner does not start (${cause})`, 'Install CmdWarden again.');
+}
