@@ -1,8 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { commandLine } from '../../src/diagnostics/printable';
-import { checkout } from '../../test/rig/tools';
 import type { World } from '../../test/rig/world';
 import { Machine } from '../machine';
 import type { Row, Section, Table } from '../report';

@@ -12,6 +12,8 @@ import { MAX_VALUE_BYTES, type NamedSecret, type NewSecret } from '../secrets/ty
 import { canonicalBindings } from '../secrets/validate';
 
 const GENERATED_BYTES = 32;
+/** With room for a byte order mark and a line ending. */
+const MAX_INPUT_BYTES = MAX_VALUE_BYTES + 5;
 const many = { multiple: true, multipleNonGreedy: true, delimiter: ',', helpValue: 'NAME' } as const;
 
 export default class Save extends CwCommand {
@@ -80,6 +82,6 @@ export default class Save extends CwCommand {
 }
 
 async function valueFor(name: string, exact: boolean): Promise<string> {
-  if (!process.stdin.isTTY) return readSecret(process.stdin, { maxBytes: MAX_VALUE_BYTES, exact });
+  if (!process.stdin.isTTY) return readSecret(process.stdin, { maxBytes: MAX_INPUT_BYTES, exact });
   return (await import('../ui/value-prompt')).askValue(`Value of ${name} (hidden):`);
 }
