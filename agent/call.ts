@@ -1,6 +1,7 @@
 import type { Environment } from '../src/classify/types';
 import type { Api, CoreApi } from '../src/protocol/api';
 import type { EventFrame } from '../src/protocol/frames';
+import type { InjectApi } from '../src/protocol/inject';
 import type { RunnerApi } from '../src/protocol/runner';
 import type { Agent } from './agent';
 import type { Caller } from './identity/launchers';
@@ -19,7 +20,7 @@ export interface Call {
   afterwards(finish: (line: unknown) => Promise<unknown>): void;
 }
 
-type Methods = Api & RunnerApi;
+type Methods = Api & RunnerApi & InjectApi;
 export type CoreMethod = keyof (CoreApi & RunnerApi);
 
 export type Handlers<Names extends keyof Methods> = {

@@ -1,4 +1,5 @@
-#!/usr/bin/env node
+#!/usr/bin/env -S node --
+// Without the --, Node itself would take the --env-file of `cw inject`.
 const { existsSync } = require('node:fs');
 const { join } = require('node:path');
 

@@ -15,6 +15,7 @@ interface Grant {
   length: SessionLength;
   grantedAt: number;
   expiresAt: number;
+  memory?: Map<string, string>;
 }
 
 /** "Allow for session". They live in memory, so a restart or a lock ends them. */
@@ -34,6 +35,14 @@ export class Grants {
     );
     if (grant?.length === 'idle') grant.expiresAt = Date.now() + LENGTH_MS.idle;
     return grant !== undefined;
+  }
+
+  /** Room for what may be kept just as long as this process has a grant for that secret. */
+  memoryFor(process: ProcessId, secret: string): Map<string, string> | undefined {
+    const grant = this.live().find(
+      (held) => isSameProcess(held.process, process) && held.question.target.secrets?.includes(secret),
+    );
+    return grant && (grant.memory ??= new Map());
   }
 
   list(): SessionGrant[] {

@@ -21,7 +21,7 @@ function permit(call: Call, args: string[], why: string): Promise<unknown> {
 }
 
 function assertTool(tool: string): void {
-  if (!packNames().includes(tool))
+  if (tool !== 'inject' && !packNames().includes(tool))
     throw new CwError('CW_USAGE', `there is no pack for ${tool}`, `Name one of: ${packNames().join(', ')}.`);
 }
 
@@ -62,6 +62,12 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
     command: known?.command ?? command,
     classes: terms.classes ?? (effect === 'allow' ? plain : undefined),
   };
+}
+
+async function canonicalInjectRule(call: Call, terms: RuleTerms): Promise<RuleTerms> {
+  // Its words are no pack's, but the rest is checked as in any rule.
+  canonicalRule({ ...terms, command: undefined });
+  return (await import('../inject/rule')).injectRule(call, terms);
 }
 
 export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `sessions.${string}`>> = {
@@ -112,7 +118,7 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
   },
 
   async 'policy.addRule'(call, given) {
-    const terms = canonicalRule(given);
+    const terms = await (given.tool === 'inject' ? canonicalInjectRule(call, given) : canonicalRule(given));
     await permit(call, ruleArguments(terms), `adds a rule${terms.expiresAt ? ' that expires' : ''}`);
     return addRules(call.agent, [terms])[0] as Rule;
   },

@@ -10,7 +10,7 @@ import { median, minus, spread } from '../statistics';
 import { EMPTY_NODE, race, SILENT, type Variant } from '../timer';
 
 /** Turns a command into one that runs through the peer, with the variable SECRET set. */
-type Wrap = (argv: string[]) => string[];
+export type Wrap = (argv: string[]) => string[];
 
 interface Peer {
   label: string;
@@ -18,10 +18,10 @@ interface Peer {
   setUp(world: World, program: string, dir: string): Promise<Wrap>;
 }
 
-const SECRET = 'made-up-value';
+export const SECRET = 'made-up-value';
 const GOAL = 0.1;
 
-const PEERS: Record<string, Peer> = {
+export const PEERS: Record<string, Peer> = {
   mise: {
     label: "mise's shim",
     fetch: ['conda', 'mise'],
@@ -72,6 +72,22 @@ const PEERS: Record<string, Peer> = {
   },
 };
 
+/** Undefined when it does not install. The label has its version. */
+export async function installPeer(
+  world: World,
+  name: string,
+  { label, fetch, setUp }: Peer,
+): Promise<{ label: string; wrap: Wrap } | undefined> {
+  const fetcher = [join(checkout, 'bench/fetch-peer.mjs'), name, ...fetch];
+  if (spawnSync(process.execPath, fetcher, { stdio: ['ignore', 2, 2] }).status !== 0) return undefined;
+  const program = join(checkout, '.cache/tools', name, 'bin', name);
+  const wrap = await setUp(world, program, world.mkdir(name));
+  const given = await world.terminal.ok(wrap(['/usr/bin/printenv', 'SECRET']));
+  if (given !== SECRET) throw new Error(`${label} gave its command ${given}, not the secret`);
+  const version = /\d+(\.\d+)+/.exec(await world.terminal.ok([program, '--version']))?.[0];
+  return { label: `${label} ${version}`, wrap };
+}
+
 async function compare(machine: Machine, command: Command, wraps: Map<string, Wrap>, rounds: number): Promise<Row[]> {
   const { env: _, ...bare } = machine.bare(command);
   const tools: Record<string, Variant> = { CmdWarden: machine.gated(command) };
@@ -100,18 +116,10 @@ export const peers: Section = ({ quick }) =>
     const rounds = quick ? 3 : 20;
     const wraps = new Map<string, Wrap>();
     const missing: Row[] = [];
-    for (const [name, { label, fetch, setUp }] of Object.entries(PEERS)) {
-      const fetcher = [join(checkout, 'bench/fetch-peer.mjs'), name, ...fetch];
-      if (spawnSync(process.execPath, fetcher, { stdio: ['ignore', 2, 2] }).status !== 0) {
-        missing.push({ cells: { Through: label, 'Added, ms': '**missing: it did not install**' } });
-        continue;
-      }
-      const program = join(checkout, '.cache/tools', name, 'bin', name);
-      const wrap = await setUp(world, program, world.mkdir(name));
-      const given = await world.terminal.ok(wrap(['/usr/bin/printenv', 'SECRET']));
-      if (given !== SECRET) throw new Error(`${label} gave its command ${given}, not the secret`);
-      const version = /\d+(\.\d+)+/.exec(await world.terminal.ok([program, '--version']))?.[0];
-      wraps.set(`${label} ${version}`, wrap);
+    for (const [name, peer] of Object.entries(PEERS)) {
+      const installed = await installPeer(world, name, peer);
+      if (installed) wraps.set(installed.label, installed.wrap);
+      else missing.push({ cells: { Through: peer.label, 'Added, ms': '**missing: it did not install**' } });
     }
     const table = async (what: string, command: Command): Promise<Table> => ({
       caption: `${what}, over ${rounds} rounds:`,

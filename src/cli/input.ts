@@ -7,15 +7,19 @@ export function hasTerminal(): boolean {
 }
 
 /** The text of a piped secret, without the byte order mark and the one line ending that editors and `echo` add. */
-export async function readSecret(input: AsyncIterable<Buffer>): Promise<string> {
+export async function readSecret(
+  input: AsyncIterable<Buffer>,
+  { maxBytes = MAX_SECRET_BYTES, exact = false } = {},
+): Promise<string> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of input) {
     bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > MAX_SECRET_BYTES) {
-      throw new CwError('CW_LIMIT', `standard input holds more than ${MAX_SECRET_BYTES / 1024} KiB`);
+    if (bytes.length > maxBytes) {
+      throw new CwError('CW_LIMIT', `standard input holds more than ${maxBytes >> 10} KiB`);
     }
   }
-  const text = attempt(() => new TextDecoder('utf-8', { fatal: true }).decode(bytes))?.replace(/\r?\n$/, '');
+  const whole = attempt(() => new TextDecoder('utf-8', { fatal: true, ignoreBOM: exact }).decode(bytes));
+  const text = exact ? whole : whole?.replace(/\r?\n$/, '');
   if (text) return text;
   const problem = text === undefined ? 'is not UTF-8 text' : 'is empty';
   throw new CwError('CW_USAGE', `standard input ${problem}`, 'Send the secret on standard input, as UTF-8.');

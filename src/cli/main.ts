@@ -3,6 +3,7 @@ import { Config, run, settings } from '@oclif/core';
 import { name, description, oclif, version } from '../../package.json';
 import { errnoOf } from '../diagnostics/error';
 import { thisBuild } from './build';
+import { becomeRunner } from './runner';
 import { assertKnownCommand, toReportedError } from './usage';
 
 export { COMMANDS } from 'cw:commands';
@@ -30,6 +31,9 @@ export async function main(typed: string[]): Promise<void> {
   process.stderr.on('error', () => undefined);
   const argv = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
   try {
+    // It needs nothing of oclif, which takes longer to load than the command to run.
+    if (argv[0] === 'inject' && argv.includes('--') && !argv.slice(0, argv.indexOf('--')).includes('--help'))
+      becomeRunner('inject', argv.slice(1));
     const config = await Config.load(oclifOptions());
     assertKnownCommand(config, argv);
     await run(argv, config);

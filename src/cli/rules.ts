@@ -34,7 +34,7 @@ export function ruleTerms(effect: Effect, [tool, ...command]: string[], flags: R
     throw new CwError('CW_USAGE', 'a word or value of the rule is empty', 'Give it a value, or leave it out.');
   }
   const flag = command.find((word) => word.startsWith('-'));
-  if (flag)
+  if (flag && tool !== 'inject')
     throw new CwError('CW_USAGE', `${flag} is not a command word`, 'Name a flag by its long name: --flag force');
   const bare = (names?: string[]): string[] | undefined => names?.map((name) => name.replace(/^--/, ''));
   return {

@@ -1,6 +1,7 @@
 import { linux } from './linux';
 import type { Platform, ProcessId } from './types';
 
+export { replaceProcess } from './linux/addon';
 export { socketAddress } from './linux/sockets';
 
 export const platform: Platform = linux;

@@ -25,6 +25,7 @@ export const DEFAULT_RULES: Rule[] = [
     classes: ['destructive'],
     offDefaultBranch: true,
   },
+  { id: 'default-inject', effect: 'allow', kind: 'terminal', tool: 'inject', classes: ['unknown'] },
 ];
 
 export function emptyPolicy(): Policy {

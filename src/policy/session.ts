@@ -25,6 +25,9 @@ function coversWholeTool({ profile, context, path }: Target): boolean {
 export function describeSession({ class: commandClass, tool, command, target }: Question): string | null {
   const name = `\`${[tool, ...command].join(' ')}\``;
   const place = [target.host, target.repo].filter(Boolean).join('/');
+  if (tool === 'inject') {
+    return `this same command with ${target.secrets?.join(', ')}${target.script ? ', while its script is unchanged' : ''}`;
+  }
   if (commandClass === 'unknown') return command.length > 0 ? `${name} with any arguments` : null;
   if (commandClass !== 'read' && commandClass !== 'write') return null;
   const verbs = commandClass === 'read' ? 'reads' : 'reads and writes';

@@ -15,6 +15,8 @@ export interface HelperAnswer {
 /** How to start the real tool. */
 export interface Plan {
   path: string;
+  /** The program's name and arguments, in place of the caller's. A number stands for that argument of the caller. */
+  argv?: (string | number)[];
   /** Added after the caller's arguments. */
   extraArgs?: string[];
   /** Start from an empty environment, not the caller's. */
@@ -25,6 +27,24 @@ export interface Plan {
   supervise?: boolean;
   /** May hold tokens. The agent removes it when a supervised tool ends; if the agent is gone, the runner does. */
   privateFolder?: string;
+  /** Stay between the program and the caller's streams, and mask what passes. */
+  output?: Output;
+  /** Only with `output`. Ends the program and all that it started, shows `notice`, and exits 124. */
+  timeout?: { ms: number; notice: string };
+}
+
+export interface Output {
+  /** From `masksFor`. */
+  masks: Mask[];
+  /** For both streams together, after masking. */
+  limit?: { bytes: number; notice: string };
+}
+
+export interface Mask {
+  label: string;
+  exact: string[];
+  /** Also found when broken into lines. */
+  wrappable: string[];
 }
 
 export interface ToolExit {

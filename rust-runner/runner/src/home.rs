@@ -10,6 +10,8 @@ pub struct Home {
     pub root: PathBuf,
     /// The folder of this binary, which also holds the agent.
     pub build: PathBuf,
+    /// The Node that ran npm's `cw`, in a home that may have no launch file yet.
+    node: Option<PathBuf>,
 }
 
 /// Written by `src/home/launch-file.ts`.
@@ -32,14 +34,21 @@ impl Home {
     pub fn of_this_binary() -> Option<Home> {
         let build = std::env::current_exe().ok()?.parent()?.to_owned();
         let root = build.ancestors().take(3).last()?.to_owned();
-        Some(Home { root, build })
+        Some(Home { root, build, node: None })
     }
 
     pub fn with_root(self, root: &OsStr) -> Home {
         Home { root: root.into(), ..self }
     }
 
+    pub fn with_node(self, node: &OsStr) -> Home {
+        Home { node: Some(node.into()), ..self }
+    }
+
     pub fn launch_file(&self) -> Option<LaunchFile> {
+        if let Some(node) = self.node.clone() {
+            return Some(LaunchFile { node, cli: vec![self.build.join("cli.cjs")], tools: HashMap::new() });
+        }
         serde_json::from_slice(&std::fs::read(self.root.join("launch.json")).ok()?).ok()
     }
 

@@ -12,6 +12,9 @@ mod hook;
 mod launch;
 #[allow(unsafe_code)]
 mod os;
+mod output;
+mod plan;
+mod secrets;
 mod shim;
 
 use home::Home;
@@ -32,6 +35,16 @@ extern "C" fn main() -> i32 {
         return broken("the shim cannot find its own folder");
     };
     match (&*name, args.as_slice()) {
+        ("cw-runner", [flag, root, node, rest @ ..]) if flag == "--inject" => {
+            secrets::inject(&home.with_root(root).with_node(node), rest).unwrap_or_else(|refusal| refusal.report())
+        }
+        ("cw-runner", [flag, root, node, name, format]) if flag == "--print" => {
+            secrets::print(&home.with_root(root).with_node(node), name, format)
+                .unwrap_or_else(|refusal| refusal.report())
+        }
+        ("cw" | "cmdwarden", [verb, rest @ ..]) if verb == "inject" && !secrets::wants_help(rest) => {
+            secrets::inject(&home, rest).unwrap_or_else(|refusal| refusal.report())
+        }
         ("cw-runner", [flag, root, node]) if flag == "--start-agent" => {
             match agent::Connection::open(&home.with_root(root), || Some(Path::new(node).to_owned())) {
                 Ok(_) => 0,

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 interface SystemCalls {
   socketPeer(fd: number): { pid: number; uid: number } | null;
   forbidInspection(): void;
+  replaceProcess(argv: string[]): string;
   lockLimit(pid: number): number | null;
   setLockLimit(pid: number, value: number): boolean;
   loopbackClientInode(clientPort: number, serverPort: number): number | null;
@@ -23,4 +24,9 @@ export function system(): SystemCalls {
     loaded = addon.exports as SystemCalls;
   }
   return loaded;
+}
+
+/** Returns only on failure, with its cause. */
+export function replaceProcess(argv: string[]): string {
+  return system().replaceProcess(argv);
 }
