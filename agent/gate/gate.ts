@@ -1,6 +1,7 @@
-import { CwError } from '../../src/diagnostics/error';
+import { attempt, CwError } from '../../src/diagnostics/error';
 import type { Answer, Card } from '../../src/gate/types';
 import { isAlive } from '../../src/platform';
+import { findBrowser } from '../../src/platform/linux/browser';
 import { decide } from '../../src/policy/decide';
 import type { Decision, Question } from '../../src/policy/types';
 import type { Desktop } from '../desktop';
@@ -11,6 +12,8 @@ import { cardOf, digestOf, offersSession } from './card';
 import { gatherFacts } from './facts';
 import { Dialogs } from './dialogs';
 import { Grants } from './grants';
+import { answerNeedsPasskey, passkeyRefusal, withoutSignedAnswers, withPasskeyTerms } from './passkeys';
+import { startPresence } from './presence';
 
 /** Harnesses kill a command at 120 seconds. */
 const WAIT_MS = 100_000;
@@ -44,11 +47,12 @@ export class Gate {
   /** By digest, oldest first. */
   private readonly pending = new Map<string, Pending>();
   /** Approvals given after the command gave up, by digest. */
-  private readonly passes = new Map<string, { id: string; until: number }>();
+  private readonly passes = new Map<string, { id: string; why: string; until: number }>();
   private readonly quietUntil = new Map<string, number>();
   private readonly watchers = new Set<{ notify(): void; isSurface: boolean }>();
+  private readonly observers = new Set<() => void>();
 
-  constructor(desktop: Desktop) {
+  constructor(private readonly desktop: Desktop) {
     this.dialogs = new Dialogs(desktop);
   }
 
@@ -60,8 +64,8 @@ export class Gate {
     for (const [digest, { waiters, approvableUntil }] of this.pending) {
       if (waiters.length === 0 && approvableUntil <= Date.now()) this.pending.delete(digest);
     }
-    return [...this.pending.values()].map(({ card, waiters }) => ({
-      ...card,
+    return [...this.pending.values()].map(({ card, waiters, latest }) => ({
+      ...withPasskeyTerms(card, latest.request),
       state: waiters.length > 0 ? 'waiting' : 'approvable',
       waiting: waiters.length,
     }));
@@ -79,6 +83,25 @@ export class Gate {
     return () => this.watchers.delete(watcher);
   }
 
+  /** As `watch`, for what is no surface and does not keep the agent from being replaced. */
+  observe(notify: () => void): () => void {
+    this.observers.add(notify);
+    return () => this.observers.delete(notify);
+  }
+
+  /** Whether that card is in a dialog or on its caller's own terminal. */
+  isOnScreen(id: string): boolean {
+    const pending = this.find(id);
+    return Boolean(pending?.dialog ?? pending?.waiters.some(({ inline }) => inline));
+  }
+
+  /** After passkeys were tightened, drops the approvals that were given without one. */
+  forgetUnsigned(sessionsToo: boolean): void {
+    this.passes.clear();
+    this.grants.revoke(() => sessionsToo);
+    this.notify();
+  }
+
   /** Returns once the request may go ahead, or throws its refusal. Either way `approval` then says who decided. */
   async ask(request: Request, decision: Decision, approval: Approval): Promise<void> {
     const question = questionOf(request, approval.target ?? {});
@@ -89,7 +112,7 @@ export class Gate {
     const pass = this.passes.get(digest);
     this.passes.delete(digest);
     if (pass && pass.until > Date.now()) {
-      return void Object.assign(approval, { by: 'person', why: 'approved once', request: pass.id });
+      return void Object.assign(approval, { by: 'person', why: pass.why, request: pass.id });
     }
     approval.by = 'gate';
     const denial = this.recentDenial(question);
@@ -126,7 +149,8 @@ export class Gate {
     return this.cards();
   }
 
-  answer(id: string, answer: Answer, digest?: string): Card {
+  /** `signer` names the passkey whose signature over this answer has been checked. */
+  answer(id: string, answer: Answer, digest?: string, signer?: string): Card {
     const card = this.cards().find(
       (candidate) => candidate.id === id && candidate.digest === (digest ?? candidate.digest),
     );
@@ -138,6 +162,8 @@ export class Gate {
       throw new CwError('CW_USAGE', `request ${id} can only be approved once`, `Run \`cw approve ${id}\`.`);
     }
     const { request, question } = pending.latest;
+    if (signer === undefined && answerNeedsPasskey(request, answer.choice)) throw passkeyRefusal(id);
+    const signed = signer === undefined ? '' : `, signed with the passkey "${signer}"`;
     const { process } = request.call.caller.launcher;
     pending.approvableUntil = 0;
     if (answer.choice === 'deny') {
@@ -153,10 +179,10 @@ export class Gate {
       );
     } else if (answer.choice === 'always') {
       lastingAnswer(request, question)?.save();
-      for (const waiter of [...pending.waiters]) waiter.settle('person', 'allowed from now on');
+      for (const waiter of [...pending.waiters]) waiter.settle('person', `allowed from now on${signed}`);
       this.release('policy', isAllowedNow);
-    } else if (pending.waiters.length > 0) pending.waiters[0]?.settle('person', 'approved once');
-    else this.passes.set(card.digest, { id, until: Date.now() + APPROVABLE_MS });
+    } else if (pending.waiters.length > 0) pending.waiters[0]?.settle('person', `approved once${signed}`);
+    else this.passes.set(card.digest, { id, why: `approved once${signed}`, until: Date.now() + APPROVABLE_MS });
     this.renew(pending);
     return card;
   }
@@ -201,24 +227,39 @@ export class Gate {
 
   private show(pending: Pending, waiters: Waiter[]): void {
     const { id } = pending.card;
-    if (waiters.some(({ inline }) => !inline) && !pending.dialog && this.dialogs.available) this.openDialog(pending);
+    const { request } = pending.latest;
+    // Only the console can reach a passkey.
+    const needsPasskey = answerNeedsPasskey(request, 'once');
+    const isSummoned = needsPasskey && waiters.length > 0 && this.summonConsole(request);
+    if (!needsPasskey && waiters.some(({ inline }) => !inline) && !pending.dialog && this.dialogs.available)
+      this.openDialog(pending);
+    const how = needsPasskey ? ' with their passkey, in `cw vault`' : '';
+    const notice = `CmdWarden: waiting for the person to approve this${how} (request ${id})\n`;
     for (const waiter of waiters) {
       if (waiter.inline) waiter.request.call.emit({ showCard: id });
-      else if (!this.hasSurface(pending)) this.giveUp(pending, waiter, 'CW_NO_GATE');
-      else waiter.request.call.emit({ notice: `CmdWarden: waiting for the person to approve this (request ${id})\n` });
+      else if (!isSummoned && !this.hasSurface(pending)) this.giveUp(pending, waiter, 'CW_NO_GATE');
+      else waiter.request.call.emit({ notice });
     }
     this.notify();
+    startPresence(request.call.agent);
+  }
+
+  /** False when there is no display to open it on. */
+  private summonConsole({ call }: Request): boolean {
+    if (!findBrowser(this.desktop.dialogEnv)) return false;
+    import('../console/console').then(({ consoleOf }) => consoleOf(call.agent).summon()).catch(console.error);
+    return true;
   }
 
   private openDialog(pending: Pending): void {
     const dialog = (pending.dialog = new AbortController());
     void pending.gathered
-      .then(() => this.dialogs.show(pending.card, dialog.signal))
+      .then(() => this.dialogs.show(withoutSignedAnswers(pending.card, pending.latest.request), dialog.signal))
       .then((answer) => {
         if (dialog.signal.aborted) return;
         pending.dialog = undefined;
-        if (answer) this.answer(pending.card.id, answer);
-        else if (!this.hasSurface(pending)) {
+        const isAnswered = answer && attempt(() => this.answer(pending.card.id, answer));
+        if (!isAnswered && !this.hasSurface(pending)) {
           for (const waiter of pending.waiters.filter(({ inline }) => !inline))
             this.giveUp(pending, waiter, 'CW_NO_GATE');
         }
@@ -238,7 +279,10 @@ export class Gate {
     const { id } = pending.card;
     const { doubt } = waiter.request;
     const cause = code === 'CW_TIMEOUT' ? `nobody answered in ${WAIT_MS / 1000} seconds` : 'there is no way to ask now';
-    const message = `${doubt?.message ?? "this needs the person's approval"}, and ${cause}; \`cw approve ${id}\` lets it through once`;
+    const way = answerNeedsPasskey(waiter.request, 'once')
+      ? `approving request ${id} with the passkey in \`cw vault\``
+      : `\`cw approve ${id}\``;
+    const message = `${doubt?.message ?? "this needs the person's approval"}, and ${cause}; ${way} lets it through once`;
     pending.approvableUntil = Date.now() + APPROVABLE_MS;
     waiter.settle('gate', new CwError(doubt?.code ?? code, message));
   }
@@ -293,6 +337,7 @@ export class Gate {
 
   private notify(): void {
     for (const { notify } of this.watchers) notify();
+    for (const notify of this.observers) notify();
   }
 }
 

@@ -1,4 +1,6 @@
 import { CwError } from '../../src/diagnostics/error';
+import type { Card } from '../../src/gate/types';
+import type { Api } from '../../src/protocol/api';
 import type { Call, Handlers } from '../call';
 import { administrativeRequest, isPersonsOwnCommand, record, recordRefusal } from '../pipeline';
 
@@ -14,20 +16,23 @@ function assertMayAnswer(call: Call, args: string[], id: string | undefined): vo
   throw refusal;
 }
 
+/** `signer` names the passkey that signed this answer. */
+export function answerCard(call: Call, { id, digest, answer }: Api['answer']['params'], signer?: string): Card {
+  const args = [answer.choice === 'deny' ? 'deny' : 'approve', id];
+  assertMayAnswer(call, args, id);
+  const card = call.agent.gate.answer(id, answer, digest, signer);
+  // A waiting command's own row tells of the answer.
+  if (card.state === 'approvable') {
+    const why = `answered "${answer.choice}" for a command that had given up`;
+    record(administrativeRequest(call, args, why), { by: 'person', decision: 'allow', why, request: id });
+  }
+  return card;
+}
+
 export const gateMethods: Handlers<'requests' | 'answer' | 'watch'> = {
   requests: ({ agent }) => agent.gate.wholeCards(),
 
-  answer(call, { id, digest, answer }) {
-    const args = [answer.choice === 'deny' ? 'deny' : 'approve', id];
-    assertMayAnswer(call, args, id);
-    const card = call.agent.gate.answer(id, answer, digest);
-    // A waiting command's own row tells of the answer.
-    if (card.state === 'approvable') {
-      const why = `answered "${answer.choice}" for a command that had given up`;
-      record(administrativeRequest(call, args, why), { by: 'person', decision: 'allow', why, request: id });
-    }
-    return card;
-  },
+  answer: (call, given) => answerCard(call, given),
 
   async watch(call, { id }) {
     const { gate } = call.agent;

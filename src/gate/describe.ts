@@ -4,7 +4,17 @@ import { printable, shellQuote } from '../diagnostics/printable';
 import type { Answer, Card, SessionLength } from './types';
 
 export type Field =
-  'launcher' | 'command' | 'class' | 'target' | 'folder' | 'credential' | 'fact' | 'reason' | 'session' | 'always';
+  | 'launcher'
+  | 'command'
+  | 'class'
+  | 'target'
+  | 'folder'
+  | 'credential'
+  | 'fact'
+  | 'reason'
+  | 'passkey'
+  | 'session'
+  | 'always';
 
 /** One line of a card, escaped and of bounded length. */
 export interface CardRow {
@@ -22,7 +32,7 @@ export const CHOICE_LABELS = {
   once: 'Approve Once',
 } as const satisfies Record<Answer['choice'], string>;
 
-const CLASS_WORDS: Record<CommandClass, string> = {
+export const CLASS_WORDS: Record<CommandClass, string> = {
   local: 'stays on this machine',
   read: 'changes nothing remote',
   write: 'changes remote state',
@@ -31,7 +41,7 @@ const CLASS_WORDS: Record<CommandClass, string> = {
   unknown: 'may do anything; CmdWarden cannot tell',
 };
 
-const LENGTH_WORDS: Record<SessionLength, string> = {
+export const LENGTH_WORDS: Record<SessionLength, string> = {
   idle: 'until it exits or idles for 60 minutes',
   '10m': 'for 10 minutes',
   '1h': 'for 1 hour',
@@ -43,7 +53,7 @@ const MIN_ARGUMENT_LENGTH = 28;
 const ANSWER_COMMAND_LENGTH = 60;
 
 /** Also escapes what is drawn far beyond its own cell: a few very wide signs, and towers of accents. */
-function contained(text: string): string {
+export function contained(text: string): string {
   return printable(text).replace(
     /[\u2e3a\u2e3b\ua9c5\ufdfa-\ufdfd\p{Script=Cuneiform}]|(?<=\p{M}{3})\p{M}/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
@@ -109,6 +119,7 @@ export function describeCard(card: Card, length: SessionLength = 'idle'): CardRo
     ...textRow('credential', 'Credential', card.credential),
     ...facts.flatMap((fact, index) => textRow('fact', index === 0 ? 'What happens' : '', fact)),
     ...textRow('reason', 'The agent says:', card.reason),
+    ...textRow('passkey', 'Approving', card.passkey ? 'needs your passkey, in `cw vault`' : null),
     ...textRow('session', 'Session covers', card.session && `${card.session}, ${LENGTH_WORDS[length]}`),
     ...textRow('always', 'Always covers', card.always),
   ];

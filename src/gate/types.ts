@@ -29,6 +29,8 @@ export interface Card {
   session: string | null;
   /** What "Always allow" would save as a rule, or null when it is not offered. */
   always: string | null;
+  /** Approving it takes a passkey's signature, which only the console can get. */
+  passkey?: boolean;
 }
 
 export const SESSION_LENGTHS = ['idle', '10m', '1h'] as const;

@@ -1,6 +1,7 @@
 import { render } from 'ink';
 import { paint } from '../cli/format';
 import type { GateLink } from '../cli/gate-link';
+import type { CwError } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import { describeAnswer, shorten } from '../gate/describe';
 import type { Answer, Card } from '../gate/types';
@@ -36,16 +37,20 @@ export async function showGate(link: GateLink, single: boolean): Promise<void> {
   function answer(card: Card, given: Answer): void {
     if (answering.has(card.id)) return;
     const mark = given.choice === 'deny' ? paint('red', '✗') : paint('green', '✓');
+    let isStillOpen = false;
     const sent = link.answer(card, given).then(
       () => {
         cards = cards.filter(({ id }) => id !== card.id);
         leaveLine(mark, describeAnswer(card, given));
       },
-      (error: Error) => leaveLine(paint('yellow', '!'), `Not answered: ${printable(error.message)}`),
+      (error: CwError) => {
+        isStillOpen = error.code === 'CW_PASSKEY';
+        leaveLine(paint('yellow', '!'), `Not answered: ${printable(error.message)}`);
+      },
     );
     const settled = sent.then(() => {
       answering.delete(card.id);
-      if (single) leave();
+      if (single && !isStillOpen) leave();
       draw();
     });
     answering.set(card.id, settled);

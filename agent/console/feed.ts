@@ -1,0 +1,47 @@
+import { statSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
+import { segments } from '../../src/audit/segments';
+import { packNames } from '../../src/classify/packs';
+import { attempt } from '../../src/diagnostics/error';
+import type { LiveState } from '../../src/protocol/console';
+import type { Call } from '../call';
+import { passkeysOf } from '../gate/passkeys';
+import { presence } from '../gate/presence';
+
+/** Cards are sent as they change. The rest is looked at this often, so that a shim's call gains no work. */
+const POLL_MS = 500;
+
+function stampOf(path = ''): string {
+  const stat = attempt(() => statSync(path));
+  return `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
+}
+
+function stateOf({ agent, cwd, env }: Call): Omit<LiveState, 'proof'> {
+  const { gate, store, paths } = agent;
+  return {
+    cards: gate.cards(),
+    grants: gate.grants.list(),
+    vault: store.state,
+    hasPasskey: passkeysOf(agent).keys.length > 0,
+    notifies: presence.notifies,
+    stamps: { vault: `${store.state} ${stampOf(paths.vault)}`, audit: stampOf(segments(paths.audit).at(-1)) },
+    cwd,
+    home: env.HOME ?? '',
+    tools: packNames(),
+    build: { dir: import.meta.dirname, node: process.execPath },
+  };
+}
+
+/** A page that listens is a surface: commands wait for its answer. */
+export function streamState(call: Call, proof: string, response: ServerResponse): void {
+  let last = '';
+  const send = (): void => {
+    const line = response.writableNeedDrain ? last : attempt(() => JSON.stringify({ proof, ...stateOf(call) }));
+    if (line && line !== last) response.write(`${(last = line)}\n`);
+  };
+  response.writeHead(200, { 'Content-Type': 'application/x-ndjson' });
+  const unwatch = call.agent.gate.watch(send, true);
+  const timer = setInterval(send, POLL_MS);
+  void call.closed.then(() => (unwatch(), clearInterval(timer)));
+  send();
+}

@@ -1,0 +1,100 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { userInfo } from 'node:os';
+import type { Environment } from '../../src/classify/types';
+import { attempt } from '../../src/diagnostics/error';
+import type { PageSession } from '../../src/protocol/console';
+import type { Agent } from '../agent';
+
+/** Where the console's calls are made from, as `cw` would be run there. */
+export interface Place {
+  cwd: string;
+  env: Environment;
+}
+
+export interface Session extends Place {
+  proof: string;
+}
+
+/** Sealed in the vault, so that a page outlives a restart of the agent. */
+interface Saved {
+  version: 1;
+  port: number;
+  sessions: { hash: string; proof: string; cwd: string }[];
+}
+
+const NOTE = 'console';
+const MAX_SESSIONS = 16;
+
+const newToken = (): string => randomBytes(32).toString('base64url');
+/** Tokens are looked up by their hash, so that the time of a lookup tells nothing. */
+const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+
+export function personsPlace({ desktop }: Agent): Place {
+  return { cwd: desktop.env.HOME ?? '/', env: { SHELL: attempt(() => userInfo().shell) ?? undefined, ...desktop.env } };
+}
+
+/** One-time links, and the sessions that they were traded for. */
+export class Sessions {
+  port = 0;
+  private readonly links = new Map<string, { place: Place; until: number }>();
+  private readonly sessions = new Map<string, Session>();
+  /** The port of the last agent's sessions, until the vault opens and gives them. */
+  private resumedPort: number | undefined;
+
+  constructor(private readonly agent: Agent) {}
+
+  get hasLinks(): boolean {
+    for (const [hash, { until }] of this.links) if (until < Date.now()) this.links.delete(hash);
+    return this.links.size > 0;
+  }
+
+  /** Whether a key can be told from a wrong one yet. */
+  get areKnown(): boolean {
+    const vault = this.agent.store.unlocked;
+    if (this.resumedPort === undefined || !vault) return this.resumedPort === undefined;
+    const saved = vault.note<Saved>(NOTE);
+    for (const { hash, ...session } of saved?.version === 1 && saved.port === this.resumedPort ? saved.sessions : [])
+      this.sessions.set(hash, { ...personsPlace(this.agent), ...session });
+    this.resumedPort = undefined;
+    return true;
+  }
+
+  addLink(place: Place, until: number): string {
+    const token = newToken();
+    this.links.set(hashOf(token), { place, until });
+    return token;
+  }
+
+  placeOfLink(token: string): Place | undefined {
+    return this.hasLinks ? this.links.get(hashOf(token))?.place : undefined;
+  }
+
+  redeem(token: string, place: Place): PageSession {
+    const [key, proof] = [newToken(), newToken()];
+    this.links.delete(hashOf(token));
+    this.sessions.set(hashOf(key), { ...place, proof });
+    for (const hash of [...this.sessions.keys()].slice(0, -MAX_SESSIONS)) this.sessions.delete(hash);
+    if (this.areKnown) attempt(() => this.save());
+    return { key, proof };
+  }
+
+  find(key: string): Session | undefined {
+    const hash = hashOf(key);
+    return this.sessions.get(hash) ?? (this.areKnown ? this.sessions.get(hash) : undefined);
+  }
+
+  resume(port: number): void {
+    this.resumedPort = port;
+  }
+
+  clear(): void {
+    this.sessions.clear();
+    this.resumedPort = undefined;
+    this.save();
+  }
+
+  private save(): void {
+    const sessions = [...this.sessions].map(([hash, { proof, cwd }]) => ({ hash, proof, cwd }));
+    this.agent.store.unlocked?.setNote(NOTE, { version: 1, port: this.port, sessions } satisfies Saved);
+  }
+}

@@ -1,0 +1,31 @@
+// A thread of the agent that does the console's long work.
+import { parentPort } from 'node:worker_threads';
+import { queryAudit } from '../../src/audit/query';
+import { UsageCounter } from '../../src/console/usage';
+import type { DoctorContext } from '../../src/doctor/finding';
+import { homePaths } from '../../src/home/paths';
+import type { JobName, PageApi } from '../../src/protocol/console';
+import { Channel } from './channel';
+import type { AgentRequest, Job } from './jobs';
+
+type Jobs = {
+  [Name in JobName]: (
+    context: DoctorContext,
+    params: PageApi[Name]['params'],
+    signal: AbortSignal,
+  ) => Promise<PageApi[Name]['result']>;
+};
+
+const counter = new UsageCounter();
+
+const JOBS: Jobs = {
+  'page.audit': ({ paths }, filter, signal) => queryAudit(paths.audit, filter, signal),
+  'page.usage': ({ paths }, { since }) => counter.count(paths.audit, since),
+  'page.doctor': async (context, options) => (await import('../../src/doctor/doctor')).doctor(context, options),
+};
+
+const channel: Channel<AgentRequest, Job> = new Channel(parentPort!, ({ name, params, root, cwd, env }, signal) => {
+  const call = ((method, given) => channel.ask({ method, params: given })) as DoctorContext['call'];
+  const build = { dir: import.meta.dirname, node: process.execPath };
+  return JOBS[name]({ paths: homePaths(root), cwd, env, build, call }, params as never, signal);
+});
