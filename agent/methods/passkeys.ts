@@ -56,7 +56,7 @@ export const topic: Topic<keyof PasskeysApi> = {
       assertPerson(call);
       assertRoomFor(agent, name);
       const key = await (await ceremonies()).verifyCreation(agent, response);
-      await permit(call, ['add', name, key.id], 'registers a passkey that can approve anything');
+      await permit(call, ['add', name], 'registers a passkey that can approve anything');
       const held = passkeysOf(agent);
       savePasskeys(agent, { ...held, keys: [...held.keys, { ...key, name, addedAt: new Date().toISOString() }] });
       agent.gate.forgetUnsigned(false);

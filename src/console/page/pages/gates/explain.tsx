@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from 'react';
 import { splitWords } from '../../../../classify/split-words';
 import { CLASS_WORDS, describeTarget } from '../../../../gate/describe';
+import { describeRule } from '../../../../policy/describe-rule';
 import type { Policy } from '../../../../policy/types';
 import { useLive } from '../../link';
 import { Badge, CLASS_TONES, EFFECT_TONES, Facts, Loaded, Panel } from '../../parts/basics';
@@ -32,6 +33,7 @@ function Answer({ words, launcher }: { words: string[]; launcher: string }): Rea
                   <Prose text={answer.why || CLASS_WORDS[answer.class]} />
                 </>,
               ],
+              ['Rule', answer.rule && describeRule(answer.rule)],
               ['Target', describeTarget(answer.target)],
             ]}
           />

@@ -28,7 +28,8 @@ export function Detail({ row }: { row: AuditRow }): ReactElement {
       <p className="command">{contained(commandLine([row.tool, ...row.args]))}</p>
       <Facts
         rows={[
-          ['Decided by', `${DECIDERS[row.by] ?? row.by}: ${row.why}`],
+          ['Decided by', DECIDERS[row.by]],
+          ['Why', row.why],
           ['Code', row.code],
           ['The agent says:', row.reason],
           ['Process chain', chain],

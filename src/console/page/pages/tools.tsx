@@ -1,4 +1,0 @@
-import type { ReactElement } from 'react';
-export function Tools(): ReactElement {
-  return <></>;
-}
