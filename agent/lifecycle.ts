@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync, statSync, watch } from 'node:fs';
+import { existsSync, rmSync, statSync, watch } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -9,6 +9,7 @@ import { attempt, CwError } from '../src/diagnostics/error';
 import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
 import { Agent } from './agent';
+import { hintPath } from './console/hint';
 import { serve } from './transport';
 
 /** Handed down by the runner, or by the agent that this one replaces. */
@@ -37,6 +38,7 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   agent.listener = createServer({ allowHalfOpen: true }, (socket) => serve(agent, socket));
   agent.listener.listen({ fd: LISTENER_FD, backlog: 1024 });
   attempt(() => exitWithSocket(agent));
+  if (existsSync(hintPath(paths))) (await import('./console/console')).consoleOf(agent).resume().catch(console.error);
 }
 
 /** Without its socket nobody could reach or stop this agent, and its lock would keep out the next. */

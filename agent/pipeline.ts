@@ -6,6 +6,7 @@ import { attempt, CwError, toCwError } from '../src/diagnostics/error';
 import { decide, dependsOnTarget, levelOf } from '../src/policy/decide';
 import type { Decision, Question } from '../src/policy/types';
 import type { Call } from './call';
+import { changeNeedsPasskey } from './gate/passkeys';
 
 /** Anything that needs a decision: a shim's command, a credential helper's call, a change to policy or the vault. */
 export interface Request {
@@ -15,6 +16,8 @@ export interface Request {
   inspection: Inspection;
   /** It changes the policy or the vault, which levels and rules have no say in. */
   administrative?: boolean;
+  /** Whether that change lets more through, and so needs a passkey. By default, each change to policy does. */
+  loosens?: boolean;
   /** Asks even where policy allows, and is the refusal when nobody can be asked. */
   doubt?: CwError;
 }
@@ -58,6 +61,7 @@ export function policyRefusal({ tool, inspection, call }: Request, { why }: Deci
 
 /** What policy says, without asking anyone. */
 export async function decisionFor(request: Request): Promise<{ decision: Decision; target?: Target }> {
+  if (changeNeedsPasskey(request)) return { decision: { effect: 'ask', level: null, why: 'it needs a passkey' } };
   if (request.administrative) {
     const decision: Decision = isPersonsOwnCommand(request.call)
       ? { effect: 'allow', level: null, why: 'an enrolled terminal may change the policy and the vault' }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { bundleAgent, bundleCli, copyPacks } from './build/bundles.mjs';
 import { contentHash, inputStamp } from './build/hashes.mjs';
+import { bundlePage } from './build/page.mjs';
 import { buildNative } from './build/native.mjs';
 import { writeCodeCache, writeManifest } from './build/oclif.mjs';
 import { BuildError, packageJson, root } from './build/project.mjs';
@@ -20,6 +21,7 @@ async function build() {
   copyPacks(draft);
   await bundleAgent(draft);
   await bundleCli(draft);
+  await bundlePage(draft);
   await writeManifest(draft);
   await buildNative(draft);
   const id = contentHash(draft);

@@ -55,6 +55,7 @@ const TASKS = {
       'warnings',
     ]);
     run('npx', ['tsc']);
+    run('npx', ['tsc', '-p', 'src/console/page']);
   },
 };
 

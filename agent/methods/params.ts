@@ -60,7 +60,17 @@ export const CORE_CHECKS: Record<CoreMethod, Check> = {
   watch: shape({}, { id: text }),
   audit: shape(
     {},
-    { limit: count, launcher: text, tool: text, class: commandClass, decision: text, since: text, search: text },
+    {
+      limit: count,
+      launcher: text,
+      tool: text,
+      class: commandClass,
+      decision: text,
+      since: text,
+      search: text,
+      by: text,
+      before: count,
+    },
   ),
   'audit.verify': none,
   health: none,

@@ -3,6 +3,7 @@ import type { CommandClass } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
 import { queryAudit } from '../../src/audit/query';
 import { ruleArguments } from '../../src/policy/describe-rule';
+import { raisesLevel } from '../../src/policy/loosening';
 import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
@@ -16,8 +17,8 @@ const SUGGESTION_WINDOW_MS = 30 * 24 * 3600_000;
 /** What git allows in a branch's name, and `*`. */
 const BRANCH_PATTERN = /^(?![-/.])(?!.*(\.\.|\/\/|@\{))[^\s\p{Cc}~^:?[\]{}\\]+(?<![/.])$/u;
 
-function permit(call: Call, args: string[], why: string): Promise<unknown> {
-  return authorize(administrativeRequest(call, ['policy', ...args], why));
+function permit(call: Call, args: string[], why: string, loosens = true): Promise<unknown> {
+  return authorize({ ...administrativeRequest(call, ['policy', ...args], why), loosens });
 }
 
 function assertTool(tool: string): void {
@@ -108,7 +109,8 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
   async 'policy.set'(call, { key, tool, level }) {
     if (tool !== '*') assertTool(tool);
     assertEnrolled(call, key);
-    await permit(call, ['set', key, tool, level], "changes a launcher's level");
+    const loosens = raisesLevel(call.agent.store.policy, key, tool, level);
+    await permit(call, ['set', key, tool, level], "changes a launcher's level", loosens);
     call.agent.store.changePolicy(({ launchers }) => {
       const enrolment = launchers[key];
       if (enrolment) enrolment.levels = { ...(tool !== '*' && enrolment.levels), [tool]: level };
@@ -119,7 +121,12 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
 
   async 'policy.addRule'(call, given) {
     const terms = await (given.tool === 'inject' ? canonicalInjectRule(call, given) : canonicalRule(given));
-    await permit(call, ruleArguments(terms), `adds a rule${terms.expiresAt ? ' that expires' : ''}`);
+    await permit(
+      call,
+      ruleArguments(terms),
+      `adds a rule${terms.expiresAt ? ' that expires' : ''}`,
+      terms.effect === 'allow',
+    );
     return addRules(call.agent, [terms])[0] as Rule;
   },
 
@@ -133,7 +140,7 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
     const { store } = call.agent;
     const rule = store.vault && store.policy.rules.find((candidate) => candidate.id === id);
     if (!rule) throw new CwError('CW_USAGE', `there is no rule ${id} of yours`, 'See `cw policy list`.');
-    await permit(call, ['remove', ...ruleArguments(rule)], 'removes a rule');
+    await permit(call, ['remove', ...ruleArguments(rule)], 'removes a rule', rule.effect !== 'allow');
     store.changePolicy((policy) => void (policy.rules = policy.rules.filter((other) => other.id !== id)));
     return rule;
   },
@@ -145,7 +152,7 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
     if (id !== undefined && !grants.list().some((grant) => grant.id === id)) {
       throw new CwError('CW_USAGE', `there is no session ${id}`, 'See `cw policy sessions`.');
     }
-    await permit(call, ['sessions', ...(id ? ['--revoke', id] : ['--revoke-all'])], 'ends session grants');
+    await permit(call, ['sessions', ...(id ? ['--revoke', id] : ['--revoke-all'])], 'ends session grants', false);
     return { revoked: grants.revoke((grant) => grant.id === (id ?? grant.id)) };
   },
 };

@@ -90,6 +90,7 @@ export const topic: Topic<keyof SecretsApi> = {
       { force: flag },
     ),
     'secrets.delete': shape({ name: text }, { project: text, global: flag }),
+    'secrets.bind': shape({ name: text, hosts: words }, { project: text }),
     'secrets.list': none,
     'secrets.read': shape({ name: text }),
     'secrets.print': shape({ name: text, format: oneOf(PRINT_FORMATS) }),
@@ -126,6 +127,14 @@ export const topic: Topic<keyof SecretsApi> = {
       await authorize(administrativeRequest(call, args, 'deletes a secret for good'));
       call.agent.store.vault.named.delete([secret]);
       return secret;
+    },
+
+    async 'secrets.bind'(call, { hosts: given, ...id }) {
+      const { hosts } = canonicalBindings({ hosts: given });
+      const loosens = hosts.some((host) => !call.agent.store.vault.named.get(id)?.hosts.includes(host));
+      const args = ['bind', ...saveWords({ ...id, hosts, value: '' })];
+      await authorize({ ...administrativeRequest(call, args, 'changes the hosts that a secret may go to'), loosens });
+      return call.agent.store.vault.named.rebind(id, hosts);
     },
 
     async 'secrets.list'(call) {

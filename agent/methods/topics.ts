@@ -10,6 +10,8 @@ export interface LoadedTopic {
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   hook: () => import('./hook'),
   inject: () => import('./inject'),
+  console: () => import('./console'),
+  passkeys: () => import('./passkeys'),
   secrets: () => import('./secrets'),
   env: () => import('./env'),
   backup: () => import('./backup'),

@@ -14,7 +14,7 @@ const COMMON = {
   minifySyntax: true,
   logLevel: 'warning',
   // Loaded only in oclif's and Ink's development modes.
-  external: ['typescript', 'ts-node', '*/devtools.js'],
+  external: ['typescript', 'ts-node', '*/devtools.js', 'abstract-socket'],
   alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
   define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"', BUNDLED_PACKS: '"./pack-"' },
 };
@@ -42,7 +42,12 @@ export function copyPacks(out) {
 
 /** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
 export function bundleAgent(out) {
-  const entries = { agent: 'agent/main.ts', offline: 'agent/offline.ts', scan: 'agent/scan-process.ts' };
+  const entries = {
+    agent: 'agent/main.ts',
+    offline: 'agent/offline.ts',
+    'console-worker': 'agent/console/worker.ts',
+    scan: 'agent/scan-process.ts',
+  };
   return bundleModules(out, entries, { splitting: true, chunkNames: 'agent-[name]-[hash]' });
 }
 

@@ -17,15 +17,20 @@ function matches(row: AuditRow, filter: AuditFilter): boolean {
 }
 
 /** Newest first. A damaged line is passed over; `verify` reports it. */
-export async function queryAudit(folder: string, filter: AuditFilter): Promise<AuditRow[]> {
+export async function queryAudit(folder: string, filter: AuditFilter, signal?: AbortSignal): Promise<AuditRow[]> {
   const rows: AuditRow[] = [];
   let seen = 0;
-  for (const line of linesNewestFirst(folder)) {
+  // Parsing is most of a search's time. JSON changes no plain word, so a row without it cannot match.
+  const word = /[\w./-]+/.exec(filter.search?.toLowerCase() ?? '')?.[0];
+  for (const line of linesNewestFirst(folder, filter.before)) {
     if (rows.length >= (filter.limit ?? Infinity)) break;
-    if (++seen % ROWS_PER_TURN === 0) await yieldToOthers();
+    if (++seen % ROWS_PER_TURN === 0) await yieldToOthers(undefined, { signal });
+    // One row a turn is still read, to notice `since`.
+    else if (word && !line.toLowerCase().includes(word)) continue;
     const row = attempt(() => JSON.parse(line) as AuditRow);
     if (!Array.isArray(row?.args)) continue;
     if (filter.since !== undefined && row.time < filter.since) break;
+    if (row.seq >= (filter.before ?? Infinity)) continue;
     if (matches(row, filter)) rows.push(row);
   }
   return rows;

@@ -35,9 +35,10 @@ export function linesOf(bytes: Uint8Array): string[] {
   return new TextDecoder().decode(bytes).split(/\r?\n/).filter(Boolean);
 }
 
-/** Reads only as far back as it is asked to. */
-export function* linesNewestFirst(folder: string): Generator<string> {
+/** Reads only as far back as it is asked to. Segments that start at or after row `before` are left out. */
+export function* linesNewestFirst(folder: string, before = Infinity): Generator<string> {
   for (const path of segments(folder).reverse()) {
+    if (firstSeqOf(path) >= before) continue;
     // A long search may find that its last segment was rotated out meanwhile.
     const fd = attempt(() => openSync(path, 'r'));
     if (fd === undefined) continue;

@@ -44,6 +44,8 @@ export interface AuditFilter {
   since?: string;
   /** Text that the command, target, folder or reason holds, in any letter case. */
   search?: string;
+  /** Only rows with a lower `seq`: the next page. */
+  before?: number;
 }
 
 export interface Verified {

@@ -25,6 +25,9 @@ export const FIXES = {
     'If the server uses a private CA, the person sets SSL_CERT_FILE to it and runs the command once in their own ' +
     'terminal. Do not turn verification off.',
   CW_PASSPHRASE: 'Try again with the passphrase, or with the recovery code that was shown when the vault was made.',
+  CW_PASSKEY: 'The person runs `cw vault` and approves it there. If the passkey is lost, they run `cw passkey reset`.',
+  CW_LINK: 'Run `cw vault` in your terminal for a new link.',
+  CW_NO_BROWSER: 'Run `cw vault` in a terminal on the desktop.',
   CW_KEYRING: 'Unlock the system keyring, or use the passphrase or recovery code with `cw unlock`.',
   CW_VAULT_DAMAGED: 'Run `cw doctor --fix`, which restores the vault from its second copy.',
   CW_BACKUP_DAMAGED: 'Use another copy of the backup. Nothing was changed.',

@@ -1,4 +1,5 @@
 import { basename, delimiter, isAbsolute } from 'node:path';
+import { addMenuEntry } from '../console/menu-entry';
 import { CwError } from '../diagnostics/error';
 import { otherHelpers, readGitConfig } from '../logins/git-config';
 import {
@@ -127,6 +128,7 @@ export async function harden(
   const shims = installShims(paths, Object.keys(context.pins()));
   if (shims.length > 0) report.changes.push(`wrote the shims ${shims.join(', ')} in ${tilde(paths.bin, env)}`);
   await addShimsToPath(context, journal, report);
+  if (env.DISPLAY || env.WAYLAND_DISPLAY) report.changes.push(...addMenuEntry(paths, env, journal));
   const git = plans.find(({ tool }) => tool === 'git');
   if (git) {
     await addHelperBlock(git.pin.path, context, journal, report);

@@ -1,5 +1,6 @@
 import { existsSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { removeMenuEntry } from '../console/menu-entry';
 import { attempt } from '../diagnostics/error';
 import { formerHelpers } from '../logins/git-helpers';
 import { loginName, vaultLogins } from '../logins/login-list';
@@ -48,6 +49,7 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   const { paths, env } = context;
   removeHelperBlock(context, journal, report);
   removeShimsFromPath(context, journal, report);
+  report.changes.push(...removeMenuEntry(paths, env, journal));
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
   for (const name of shimsOf(report.tools)) {

@@ -47,6 +47,8 @@ export interface Platform {
   image(pid: number): ProcessImage;
   /** Each process comes before its own children are looked up. */
   tree(pid: number): Iterable<number>;
+  /** Newest first, as far as pids tell. */
+  allProcesses(): number[];
 
   /** The pid behind a local socket, if it is this user's and visible from here. */
   socketPeer(socket: Socket): number | undefined;

@@ -8,6 +8,8 @@ import type { Login, SlotKind, VaultState } from '../vault/types';
 import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
 import type { HookApi } from './hook';
+import type { ConsoleApi } from './console';
+import type { PasskeysApi } from './passkeys';
 import type { Method, None } from './method';
 import type { TeamApi } from './team';
 import type { SecretsApi } from './secrets';
@@ -85,8 +87,10 @@ export interface Undo {
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
 export type Api = CoreApi &
   BackupApi &
+  ConsoleApi &
   EnvApi &
   HookApi &
+  PasskeysApi &
   SecretsApi &
   SlotsApi &
   TeamApi;

@@ -10,6 +10,8 @@ export interface SecretsApi {
   'secrets.save': Method<{ secrets: NewSecret[]; force?: boolean }, { saved: NamedSecret[]; enrolled: string | null }>;
   /** The secret that the name means in `project`, or in the caller's folder. With `global`, the one of no project. */
   'secrets.delete': Method<{ name: string; project?: string; global?: boolean }, NamedSecret>;
+  /** Replaces the hosts of exactly that secret, and keeps its value. */
+  'secrets.bind': Method<{ name: string; project?: string; hosts: string[] }, NamedSecret>;
   'secrets.list': Method<None, ListedSecret[]>;
   'secrets.read': Method<{ name: string }, { name: string; value: string }>;
   /** The same for the runner, as `cw read` prints it. */

@@ -111,6 +111,14 @@ export class SecretStore {
     return saved;
   }
 
+  rebind(id: SecretId, hosts: string[]): NamedSecret {
+    const held = this.get(id);
+    if (!held) throw new CwError('CW_NO_SECRET', `the secret ${id.name} has been deleted`);
+    const secret = { ...held, hosts };
+    this.write(new Map(this.catalogue).set(keyOf(id), secret), []);
+    return secret;
+  }
+
   delete(ids: SecretId[], notes: [name: string, value: unknown][] = []): void {
     const catalogue = new Map(this.catalogue);
     for (const id of ids) catalogue.delete(keyOf(id));

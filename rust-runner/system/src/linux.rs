@@ -68,13 +68,13 @@ pub fn replace_process(argv: Vec<String>) -> String {
     io::Error::last_os_error().to_string()
 }
 
-/// The inode of the client's end of a connection on 127.0.0.1. Reading /proc/net/tcp for it would take 10 ms.
+/// The inode of the client's end of a connection on 127.0.0.1 or ::1. Reading /proc/net/tcp for it would take 10 ms.
 #[napi]
-pub fn loopback_client_inode(client_port: u16, server_port: u16) -> Option<u32> {
+pub fn loopback_client_inode(client_port: u16, server_port: u16, is_ipv6: bool) -> Option<u32> {
     const SOCK_DIAG_BY_FAMILY: u16 = 20;
     const REQUEST_BYTES: u32 = 72;
     const INODE_AT: usize = 84;
-    const LOOPBACK: [u8; 16] = [127, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    let (family, loopback) = if is_ipv6 { (libc::AF_INET6, 1u128) } else { (libc::AF_INET, 0x7f00_0001 << 96) };
     let request = [
         // struct nlmsghdr
         &REQUEST_BYTES.to_ne_bytes()[..],
@@ -82,12 +82,12 @@ pub fn loopback_client_inode(client_port: u16, server_port: u16) -> Option<u32> 
         &(libc::NLM_F_REQUEST as u16).to_ne_bytes(),
         &[0; 8],
         // struct inet_diag_req_v2: any state, any interface, no cookie
-        &[libc::AF_INET as u8, libc::IPPROTO_TCP as u8, 0, 0],
+        &[family as u8, libc::IPPROTO_TCP as u8, 0, 0],
         &[0xff; 4],
         &client_port.to_be_bytes(),
         &server_port.to_be_bytes(),
-        &LOOPBACK,
-        &LOOPBACK,
+        &loopback.to_be_bytes(),
+        &loopback.to_be_bytes(),
         &[0; 4],
         &[0xff; 8],
     ]

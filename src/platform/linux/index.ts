@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import type { Platform } from '../types';
 import { system } from './addon';
 import { keyring } from './keyring';
-import { image, status, tree } from './processes';
+import { allProcesses, image, status, tree } from './processes';
 import { loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
 import { systemdCredentials } from './systemd-credentials';
 
@@ -13,6 +13,7 @@ export const linux: Platform = {
   status,
   image,
   tree,
+  allProcesses,
   socketPeer,
   loopbackPeer,
   keyring,

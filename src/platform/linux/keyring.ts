@@ -21,7 +21,7 @@ try {
   process.exitCode = 1;
 }`;
 
-function sessionBus(env: Environment): string | undefined {
+export function sessionBus(env: Environment): string | undefined {
   const standard = `${env.XDG_RUNTIME_DIR}/bus`;
   return env.DBUS_SESSION_BUS_ADDRESS || (existsSync(standard) ? `unix:path=${standard}` : undefined);
 }

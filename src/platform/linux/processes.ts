@@ -61,6 +61,10 @@ export function* tree(root: number): Iterable<number> {
   }
 }
 
+export function allProcesses(): number[] {
+  return readdirSync('/proc').map(Number).filter(Boolean).reverse();
+}
+
 export function holdsSocket(pid: number, inode: number): boolean {
   return list(pid, 'fd').some((fd) => link(pid, `fd/${fd}`) === `socket:[${inode}]`);
 }

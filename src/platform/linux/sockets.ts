@@ -23,7 +23,11 @@ export function socketPeer(socket: Socket): number | undefined {
 }
 
 export function loopbackPeer(socket: Socket, candidates: Iterable<number>): number | undefined {
-  const inode = system().loopbackClientInode(socket.remotePort ?? 0, socket.localPort ?? 0);
+  const inode = system().loopbackClientInode(
+    socket.remotePort ?? 0,
+    socket.localPort ?? 0,
+    socket.localAddress === '::1',
+  );
   if (!inode) return undefined;
   for (const pid of candidates) if (holdsSocket(pid, inode)) return pid;
   return undefined;
