@@ -22,7 +22,7 @@ export interface Contents extends Restored {
 }
 
 /** Records that say what harden did to one place's files, and how its desktop is reached. */
-const OF_ONE_PLACE = /^(journal|desktop|gh-store|git-helpers|git-http|originals:.*)$/;
+const OF_ONE_PLACE = /^(journal|desktop|gh-store|git-helpers|git-http|(originals|setup):.*)$/;
 /** These keys hold a pid, which means nothing on another machine or after a restart. */
 const OF_ONE_BOOT = /^(shell|tmux):/;
 

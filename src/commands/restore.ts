@@ -9,7 +9,9 @@ import type { RestoreReport } from '../protocol/backup';
 
 function reportLines({ created, restored, kept, enrolled, recoveryCode }: RestoreReport): string[] {
   const differing = [...kept.logins, ...kept.secrets];
-  const lines = [done(`Restored ${describeHoldings(restored)}${created ? ', with the policy' : ''}.`)];
+  const isNothingNew = !created && restored.logins.length + restored.secrets.length === 0;
+  const summary = `Restored ${describeHoldings(restored)}${created ? ', with the policy' : ''}.`;
+  const lines = [done(isNothingNew ? 'The backup holds no login or secret that the vault lacks.' : summary)];
   if (enrolled) lines.push(done(`Enrolled this terminal (${enrolled}).`));
   if (differing.length > 0) {
     lines.push("These differ from the backup, and keep the vault's value. --force takes the backup's:");
