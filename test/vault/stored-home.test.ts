@@ -34,7 +34,7 @@ test.each([
   ['recovery code', '77T1-6TXV-6889-K640-FMVW-WVPP-NCK2'],
 ])('a stored home opens whole with its %s', async (_, secret) => {
   const audit = new AuditLog(paths.audit);
-  const store = new Store(paths, audit);
+  const store = new Store(paths, audit, () => undefined);
   store.open(await keyFromSecret(store.slots, secret));
   const { vault } = store;
 

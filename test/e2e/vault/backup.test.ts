@@ -6,17 +6,22 @@ import { answered, refusedWith } from '../gate/setup';
 const startWorld = worlds('all');
 const input = 'a passphrase for the backup\n';
 const LOGIN = expect.stringContaining('tester');
+const KEY = 'a-fake-api-key';
+const LARGE = 'a fake lïne\r\n'.repeat(70_000) + 'end';
 let world, terminal, harness, file, stock, stockPath;
 
 beforeAll(async () => {
   world = await startWorld();
   ({ terminal } = world);
   world.login();
-  stock = world.snapshot(['.cmdwarden', '.config/gh']);
+  stock = world.snapshot(['.cmdwarden', '.config/gh', 'app']);
   stockPath = world.env.PATH;
   await world.harden();
   harness = await world.enroll(world.harness());
   await terminal.ok('cw policy deny gh repo view');
+  await terminal.ok('cw save API_KEY --host api.example.com', { input: KEY });
+  await terminal.ok(['cw', 'save', 'LARGE', '--project', world.mkdir('app')], { input: LARGE });
+  await terminal.ok(`cw policy set ${terminal.key} '*' full`);
   file = `${world.env.TMPDIR}/my vault.backup`;
   await terminal.ok(['cw', 'backup', file, '--stdin'], { input });
 });
@@ -31,7 +36,7 @@ async function newHome(name) {
 test('a backup is private, holds no value in the clear, and is not written over', async () => {
   const text = world.read(file);
   expect(statSync(file).mode & 0o777).toBe(0o600);
-  expect([world.github.token, 'github.com'].filter((secret) => holdsSecret(text, secret))).toEqual([]);
+  expect([world.github.token, 'github.com', KEY, 'API_KEY'].filter((secret) => holdsSecret(text, secret))).toEqual([]);
   expect(await terminal.sh(['cw', 'backup', file, '--stdin'], { input })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('--force'),
@@ -39,7 +44,7 @@ test('a backup is private, holds no value in the clear, and is not written over'
   expect(world.read(file)).toBe(text);
 });
 
-test('a new home gets the logins and the policy, and leaves the old home alone', async () => {
+test('a new home gets the logins, the secrets and the policy, and leaves the old home alone', async () => {
   const before = world.snapshot(['.cmdwarden', '.local', '.cache']);
   const { options } = await newHome('moved');
   const mailed = world.write(`${file}.mailed`, `\uFEFF${world.read(file).replaceAll('\n', '\r\n')}`);
@@ -48,6 +53,9 @@ test('a new home gets the logins and the policy, and leaves the old home alone',
   expect(report).toMatchObject({ created: true, enrolled: laptop.key, restored: { logins: [LOGIN] } });
 
   await laptop.ok('cw lock && cw unlock --stdin && cw harden gh git', options);
+  expect(await world.cwJson('secrets', options)).toMatchObject([{ hosts: ['api.example.com'] }, { name: 'LARGE' }]);
+  expect(await terminal.ok('cw read API_KEY', options)).toBe(KEY);
+  expect((await terminal.ok('cw read LARGE', { ...options, cwd: world.path('app') })) === LARGE).toBe(true);
   expect(await harness.ok('gh api user --jq .login', options)).toBe('tester');
   expect(await harness.sh('gh repo view acme/widgets', options)).toMatchObject(refusedWith('CW_POLICY'));
   expect(world.filesHolding(world.github.token)).toEqual([]);
@@ -113,6 +121,21 @@ test('a vault keeps its newer value unless forced, and gets back what it lost', 
   expect(await tokenInUse()).toBe(world.github.token);
 });
 
+test('a secret keeps its newer value unless forced, and one that the backup lacks stays', async () => {
+  const restore = async (...flags) =>
+    JSON.parse(await terminal.ok(['cw', 'restore', file, '--stdin', '--json', ...flags], { input }));
+  await terminal.ok('cw save API_KEY --force', { input: 'a-newer-fake-key' });
+  await terminal.ok('cw delete LARGE && cw save LATER --generate', { cwd: world.path('app') });
+  expect(await restore()).toMatchObject({
+    restored: { secrets: [`LARGE in ${world.path('app')}`] },
+    kept: { secrets: ['API_KEY'] },
+  });
+  expect(await terminal.ok('cw read API_KEY')).toBe('a-newer-fake-key');
+  await restore('--force');
+  expect(await terminal.ok('cw read API_KEY')).toBe(KEY);
+  expect((await world.cwJson('secrets')).map(({ name }) => name)).toEqual(['API_KEY', 'LARGE', 'LATER']);
+});
+
 test('after the loss of the whole folder, a restore in the same place can still unharden', async () => {
   await terminal.ok('cw agent stop');
   rmSync(world.paths.root, { recursive: true });
@@ -120,5 +143,5 @@ test('after the loss of the whole folder, a restore in the same place can still 
   await terminal.ok(['cw', 'restore', file, '--stdin'], { input });
   await terminal.ok('cw harden gh git && gh api user && cw unharden gh git');
   expect(world.read('.config/gh/hosts.yml')).toContain(world.github.token);
-  expect(world.snapshot(['.cmdwarden', '.config/gh', '.local', '.cache'])).toEqual(stock);
+  expect(world.snapshot(['.cmdwarden', '.config/gh', 'app', '.local', '.cache'])).toEqual(stock);
 });

@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import { PASSPHRASE, worlds } from '../../rig';
-import { refusedWith } from '../gate/setup';
-import { hardened } from '../shim/support';
+import { PASSPHRASE, worlds } from '../rig';
+import { refusedWith } from '../e2e/gate/setup';
+import { hardened } from '../e2e/shim/support';
 
 const startWorld = worlds('all');
 let world, terminal, harness, paths;
