@@ -6,6 +6,8 @@ import { dirname, join } from 'node:path';
 import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
 import { isPersonsOwnCommand } from '../pipeline';
+import { beyondProxy } from '../proxy/address';
+import { ProxyListener } from '../proxy/listener';
 import { isHosted } from '../runs/hosts';
 import type { Run } from '../runs/runs';
 import { Authority } from './authority';
@@ -18,11 +20,13 @@ import { gitChannel } from './git-channel';
 export class Broker {
   readonly upstream = new Upstream();
   readonly authority: Authority;
+  readonly proxy: ProxyListener;
   private ghSocket: Promise<string> | undefined;
   private gitPort: Promise<number> | undefined;
 
   constructor(private readonly agent: Agent) {
     this.authority = new Authority(agent);
+    this.proxy = new ProxyListener(agent);
   }
 
   /** The path of the socket that gh's `http_unix_socket` names. */
@@ -44,7 +48,12 @@ export class Broker {
   routeFor(run: Run, url: URL): Route {
     const isPerson = isPersonsOwnCommand(run.request.call);
     const settings = this.agent.store.unlocked?.note<GitHttpSettings>(GIT_HTTP_NOTE);
-    return routeTo(url, isPerson ? run.env : this.agent.desktop.env, settings);
+    return isPerson ? this.callersRoute(run, url, settings) : routeTo(url, this.agent.desktop.env, settings);
+  }
+
+  /** The way that the run's own variables name. Where that is CmdWarden's proxy, the way on from there. */
+  callersRoute(run: Run, url: URL, settings?: GitHttpSettings): Route {
+    return routeTo(url, beyondProxy(this.agent.paths, run.env, this.agent.desktop.env), settings);
   }
 
   /** Starts to connect where the run's host is all but certain. */

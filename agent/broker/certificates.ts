@@ -21,6 +21,13 @@ async function certify(
 ): Promise<Certified> {
   const { publicKey, privateKey } = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const issuerKey = issuer && createPrivateKey(issuer.key).export({ type: 'pkcs8', format: 'der' });
+  // Python verifies strictly, and then wants both identifiers.
+  const identifiers = [
+    await x509.SubjectKeyIdentifierExtension.create(publicKey),
+    await x509.AuthorityKeyIdentifierExtension.create(
+      issuer ? new x509.X509Certificate(issuer.cert).publicKey : publicKey,
+    ),
+  ];
   const expiresAt = Date.now() + days * DAY_MS;
   const certificate = await x509.X509CertificateGenerator.create({
     subject,
@@ -33,7 +40,7 @@ async function certify(
     signingKey: issuerKey
       ? await webcrypto.subtle.importKey('pkcs8', issuerKey, ALGORITHM, false, ['sign'])
       : privateKey,
-    extensions,
+    extensions: [...extensions, ...identifiers],
   });
   const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
   return { cert: `${certificate.toString('pem')}\n`, key, expiresAt };

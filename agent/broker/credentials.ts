@@ -3,6 +3,7 @@ import { loginName } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
 import { gitOrigins, isHosted, loginHost, onlyLoginForGit } from '../runs/hosts';
 import { placeholderIn } from '../runs/placeholder';
+import type { Disguises } from './echoes';
 import { type Exchange, runEnded } from './exchange';
 
 /** gh offers its Enterprise token to any host that it does not know, GitHub's own file hosts among them. */
@@ -15,7 +16,7 @@ export interface Credential {
   /** The Authorization header with the value in it. */
   header: string;
   /** Each form of the value that a response might echo, with what the run may see in its place. */
-  disguises: [real: string, shown: string][];
+  disguises: Disguises;
 }
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');

@@ -11,16 +11,22 @@ import { hostnameOf, portOf, type Route } from './route';
 
 const CONNECT_TIMEOUT_MS = 20_000;
 
+/** Those in a file, or in the files of a folder. */
+export function certificatesIn(path: string): string[] {
+  const files = attempt(() => readdirSync(path).map((name) => join(path, name))) ?? [path];
+  const textOf = (file: string): string => attempt(() => readFileSync(file, 'latin1').replaceAll('\r', '')) ?? '';
+  return files.flatMap(
+    (file) => textOf(file).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [],
+  );
+}
+
+export function systemCertificates(): readonly string[] {
+  return platform.authorityBundles.map(certificatesIn).find((found) => found.length > 0) ?? rootCertificates;
+}
+
 /** The system's authorities and the route's own. */
 export function trustFor({ authorities, clientCertificate, clientKey }: Route): SecureContext {
-  const filesOf = (path: string): string[] =>
-    attempt(() => readdirSync(path).map((name) => join(path, name))) ?? [path];
-  const certificatesIn = (path: string): string[] =>
-    attempt(() => readFileSync(path, 'latin1').replaceAll('\r', ''))?.match(
-      /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g,
-    ) ?? [];
-  const system = platform.authorityBundles.map(certificatesIn).find((found) => found.length > 0) ?? rootCertificates;
-  const ca = [...new Set([...system, ...authorities.flatMap(filesOf).flatMap(certificatesIn)])];
+  const ca = [...new Set([...systemCertificates(), ...authorities.flatMap(certificatesIn)])];
   const own = clientCertificate && {
     cert: readFileSync(clientCertificate),
     key: readFileSync(clientKey ?? clientCertificate),

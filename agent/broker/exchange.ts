@@ -1,4 +1,5 @@
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerOptions, type ServerResponse } from 'node:http';
+import type { Code } from '../../src/diagnostics/codes';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
 import { packet } from '../../src/git/receive-pack';
@@ -20,13 +21,21 @@ export interface Exchange {
   response: ServerResponse;
 }
 
+export const ESTABLISHED = 'HTTP/1.1 200 Connection established\r\n\r\n';
+const STATUS: Partial<Record<Code, number>> = { CW_UPSTREAM: 502, CW_CERTIFICATE: 502, CW_LIMIT: 413 };
+
+export const statusOf = ({ code }: CwError): number => STATUS[code] ?? 403;
+
 export function runEnded(): CwError {
   return new CwError('CW_RUN_ENDED', "this placeholder's run has ended, or this process is not part of it");
 }
 
 /** An HTTP server that is handed its connections. What `handle` throws becomes the reply. */
-export function httpServer(handle: (incoming: IncomingMessage, response: ServerResponse) => Promise<void>): Server {
-  return createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (incoming, response) => {
+export function httpServer(
+  handle: (incoming: IncomingMessage, response: ServerResponse) => Promise<void>,
+  options?: ServerOptions,
+): Server {
+  return createServer({ requestTimeout: 0, keepAliveTimeout: 0, ...options }, (incoming, response) => {
     handle(incoming, response).catch((error: unknown) => refuse(incoming, response, toCwError(error)));
   });
 }
@@ -36,8 +45,8 @@ export function oneLine(error: CwError): string {
   return printable(`CmdWarden: ${error.code}: ${error.message}. ${error.fix}`);
 }
 
-/** In the form that the tool shows: git prints plain text at first and a packet later, gh and git-lfs a `message`. */
-function refuse(incoming: IncomingMessage, response: ServerResponse, error: CwError): void {
+/** In the form that the tool shows: plain text for a browser and at first for git, then a packet, or a `message`. */
+export function refuse(incoming: IncomingMessage, response: ServerResponse, error: CwError): void {
   if (response.headersSent || incoming.socket.destroyed) return void response.destroy();
   if (error.code === 'CW_INTERNAL') console.error(new Date(), error);
   incoming.resume();
@@ -45,8 +54,11 @@ function refuse(incoming: IncomingMessage, response: ServerResponse, error: CwEr
     response.writeHead(200, { 'content-type': 'application/x-git-upload-pack-result' });
     return void response.end(packet(`ERR ${oneLine(error)}`));
   }
-  const isGit = /\/info\/refs(\?|$)/.test(incoming.url ?? '');
-  const status = error.code === 'CW_UPSTREAM' || error.code === 'CW_CERTIFICATE' ? 502 : 403;
-  response.writeHead(status, { 'content-type': `${isGit ? 'text/plain' : 'application/json'}; charset=utf-8` });
-  response.end(isGit ? error.text : JSON.stringify({ message: oneLine(error) }));
+  const isText = /\/info\/refs(\?|$)/.test(incoming.url ?? '') || incoming.headers.accept?.startsWith('text/html');
+  response.writeHead(statusOf(error), {
+    'content-type': `${isText ? 'text/plain' : 'application/json'}; charset=utf-8`,
+    'x-content-type-options': 'nosniff',
+    'x-cmdwarden-code': error.code,
+  });
+  response.end(isText ? error.text : `${JSON.stringify({ message: oneLine(error) })}\n`);
 }

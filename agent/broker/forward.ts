@@ -1,28 +1,30 @@
 import type { IncomingMessage } from 'node:http';
 import { toCwError } from '../../src/diagnostics/error';
 import { rejectPush } from '../../src/git/receive-pack';
+import { assertNotBlocked, raiseAlarm, watchForCanaries } from '../canary/alarms';
 import { recordRefusal } from '../pipeline';
 import { renew } from '../runs/git-logins';
 import { rememberPush } from '../undo/history';
-import { Body } from './body';
+import { Body, REPEATABLE_BYTES } from './body';
 import { type Credential, credentialFor, credentialToOffer, hasLogin, presentedPlaceholder } from './credentials';
 import type { Exchange } from './exchange';
-import { endToEnd, reply } from './reply';
-import { routeTo } from './route';
+import { headOf, onwardHeaders, readableEncoding } from './headers';
+import { reply } from './reply';
 import { checkScope, targetOf } from './scope';
 import { learn } from './trail';
 import type { Outgoing } from './upstream';
 import { readWire, type Wire } from './wire';
 
-/** A read up to this size is kept, so that it can be sent again. */
-const REPEATABLE_BYTES = 1024 * 1024;
 /** How a server says that a credential is not the one for this repository. */
 const TURNED_AWAY = [401, 403, 404];
 
 /** One request of a sealed run: read what it does -> check it -> swap the placeholder -> send -> mask the answer. */
 export async function forward(exchange: Exchange): Promise<void> {
-  const { run, channel, incoming, response } = exchange;
-  const body = new Body(incoming);
+  const { agent, run, channel, origin, incoming, response } = exchange;
+  const watch = watchForCanaries(agent, (canary) =>
+    raiseAlarm(run.request.call, canary, `a request to ${origin.host}`),
+  );
+  const body = new Body(incoming, watch);
   const over = new AbortController();
   response.once('close', () => over.abort());
   let wire: Wire | undefined;
@@ -30,7 +32,9 @@ export async function forward(exchange: Exchange): Promise<void> {
   let isAllowed = channel === 'relay';
   try {
     if (!isAllowed) {
+      assertNotBlocked(run.request.call);
       credential = credentialFor(exchange);
+      watch?.(Buffer.from(`${headOf(incoming)}${credential?.secret}`));
       // A host with no login, such as the storage behind a redirect, gets no credential and so no check.
       wire = credential || hasLogin(exchange) ? await readWire(exchange, body) : undefined;
       if (wire && (credential || channel === 'gh' || wire.protocol === 'git')) checkScope(exchange, wire);
@@ -95,16 +99,12 @@ function offerFor(exchange: Exchange, wire: Wire): Credential | undefined {
 
 function sender(exchange: Exchange, outgoing: Pick<Outgoing, 'body' | 'repeatable' | 'signal'>) {
   const { agent, run, channel, origin, path, incoming } = exchange;
-  const route = channel === 'relay' ? routeTo(origin, run.env) : agent.broker.routeFor(run, origin);
+  const route = channel === 'relay' ? agent.broker.callersRoute(run, origin) : agent.broker.routeFor(run, origin);
   return (credential?: Credential): Promise<IncomingMessage> => {
-    const headers = endToEnd(incoming.headers);
-    if (incoming.headers['transfer-encoding']) headers['transfer-encoding'] = 'chunked';
+    const headers = onwardHeaders(incoming);
     if (presentedPlaceholder(headers.authorization)) delete headers.authorization;
-    if (credential) {
-      headers.authorization = credential.header;
-      // The answer is searched for the value, so it has to come in an encoding that the broker reads.
-      headers['accept-encoding'] = headers['accept-encoding']?.includes('gzip') ? 'gzip' : 'identity';
-    }
+    if (credential)
+      Object.assign(headers, { authorization: credential.header, 'accept-encoding': readableEncoding(headers) });
     const method = incoming.method ?? 'GET';
     return agent.broker.upstream.send({ ...outgoing, origin, route, method, path, headers });
   };

@@ -7,9 +7,9 @@ import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
 import { isPartOf, type Run } from '../runs/runs';
 import { basicLogin } from './credentials';
-import { httpServer, runEnded } from './exchange';
+import { ESTABLISHED, httpServer, runEnded } from './exchange';
 import { forward } from './forward';
-import { hostnameOf, routeTo } from './route';
+import { hostnameOf } from './route';
 
 /** The proxy's user name says whether the broker opens the traffic or only passes it on. */
 export const PROXY_USERS = { opened: 'cw', relayed: 'relay' } as const;
@@ -38,7 +38,8 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
 
   const server = httpServer(async (incoming, response) => {
     const { socket, url = '' } = incoming;
-    if (!clients.has(socket) && !incoming.headers['proxy-authorization']) return void socket.end(CHALLENGE);
+    if (!(socket instanceof TLSSocket) && !clients.has(socket) && !incoming.headers['proxy-authorization'])
+      return void socket.end(CHALLENGE);
     const client = clients.get(socket) ?? introduce(agent, incoming);
     const run = runOf(client);
     if (!client || !run) throw runEnded();
@@ -56,9 +57,9 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
     const client = introduce(agent, incoming);
     const run = runOf(client);
     const origin = new URL(`https://${incoming.url}`);
-    const established = (): boolean => socket.write('HTTP/1.1 200 Connection established\r\n\r\n');
+    const established = (): boolean => socket.write(ESTABLISHED);
     if (run && client?.relayed) {
-      const upstream = await agent.broker.upstream.tunnel(origin, routeTo(origin, run.env));
+      const upstream = await agent.broker.upstream.tunnel(origin, agent.broker.callersRoute(run, origin));
       established();
       return pipeline(socket, upstream, socket);
     }

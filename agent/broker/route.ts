@@ -4,12 +4,13 @@ import { attempt } from '../../src/diagnostics/error';
 import { matchesPattern } from '../../src/policy/pattern';
 
 export const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy'];
-const CA_VARIABLES = [
+export const CA_VARIABLES = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
   'GIT_SSL_CAINFO',
   'GIT_SSL_CAPATH',
   'CURL_CA_BUNDLE',
+  'REQUESTS_CA_BUNDLE',
   'NODE_EXTRA_CA_CERTS',
 ];
 export const NETWORK_VARIABLES = [
@@ -41,9 +42,8 @@ export function routeTo(url: URL, env: Environment, settings: GitHttpSettings = 
   const scheme = url.protocol.slice(0, -1);
   const names = [`${scheme.toUpperCase()}_PROXY`, `${scheme}_proxy`, 'ALL_PROXY', 'all_proxy'];
   const proxy = setting('proxy') ?? names.map((name) => env[name]).find(Boolean);
-  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
   const direct =
-    isLoopback || (env.NO_PROXY || env.no_proxy)?.split(/[\s,]+/).some((entry) => bypassesProxy(entry, url));
+    isLoopback(url) || (env.NO_PROXY || env.no_proxy)?.split(/[\s,]+/).some((entry) => bypassesProxy(entry, url));
   const authorities = [...CA_VARIABLES.map((name) => env[name]), setting('sslcainfo'), setting('sslcapath')];
   return {
     proxy: !proxy || direct ? undefined : proxy.includes('://') ? proxy : `http://${proxy}`,
@@ -83,5 +83,6 @@ export function bypassesProxy(entry: string, url: URL): boolean {
   );
 }
 
+export const isLoopback = (url: URL): boolean => /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
 export const hostnameOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
 export const portOf = (url: URL): number => Number(url.port) || (url.protocol === 'https:' ? 443 : 80);

@@ -95,6 +95,13 @@ export class Upstream {
       const sent = request({ agent: this.poolFor(origin, route), method, path, headers, signal });
       sent.once('socket', () => (stage = 'sent'));
       sent.once('response', (response) => ((stage = 'answered'), resolve(response)));
+      // Only a request that asked for it has a caller who takes the socket.
+      if (outgoing.headers.upgrade) {
+        sent.once(
+          'upgrade',
+          (response, socket, head) => ((stage = 'answered'), socket.unshift(head), resolve(response)),
+        );
+      }
       sent.on('error', (error) => {
         if (stage === 'answered') return;
         // The first connection may have been opened ahead of time, and so be as stale as a kept one.
@@ -129,14 +136,18 @@ export class Upstream {
   }
 }
 
+export function unreachable({ host }: URL, error: NodeJS.ErrnoException): CwError {
+  if (error instanceof CwError) return error;
+  return new CwError('CW_UPSTREAM', `${host} cannot be reached (${error.message || error.code}), so nothing was sent`);
+}
+
 function failure(
   { origin, repeatable }: Outgoing,
   stage: 'connecting' | 'sent',
   error: NodeJS.ErrnoException,
 ): CwError {
+  if (stage === 'connecting') return unreachable(origin, error);
   const cause = error.message || error.code;
-  if (stage === 'connecting')
-    return new CwError('CW_UPSTREAM', `${origin.host} cannot be reached (${cause}), so nothing was sent`);
   const outcome = repeatable ? '' : '. The change may or may not have been made, and it was not sent again';
   return new CwError('CW_UPSTREAM', `${origin.host} closed the connection without an answer (${cause})${outcome}`);
 }

@@ -1,0 +1,3 @@
+import CanaryPlant from './plant';
+
+export default class Canary extends CanaryPlant {}
