@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { toCwError } from '../../src/diagnostics/error';
 import { rejectPush } from '../../src/git/receive-pack';
-import { assertNotBlocked, raiseAlarm, watchForCanaries } from '../canary/alarms';
+import { assertNotBlocked, watchRun } from '../canary/alarms';
 import { recordRefusal } from '../pipeline';
 import { renew } from '../runs/git-logins';
 import { rememberPush } from '../undo/history';
@@ -20,10 +20,8 @@ const TURNED_AWAY = [401, 403, 404];
 
 /** One request of a sealed run: read what it does -> check it -> swap the placeholder -> send -> mask the answer. */
 export async function forward(exchange: Exchange): Promise<void> {
-  const { agent, run, channel, origin, incoming, response } = exchange;
-  const watch = watchForCanaries(agent, (canary) =>
-    raiseAlarm(run.request.call, canary, `a request to ${origin.host}`),
-  );
+  const { run, channel, origin, incoming, response } = exchange;
+  const watch = watchRun(run, origin);
   const body = new Body(incoming, watch);
   const over = new AbortController();
   response.once('close', () => over.abort());

@@ -3,6 +3,7 @@ import type { Alarm } from '../../src/protocol/canary';
 import type { Agent } from '../agent';
 import type { Call } from '../call';
 import { isPersonsOwnCommand, type Request } from '../pipeline';
+import type { Run } from '../runs/runs';
 import { canaryRecords, changeCanaryRecords, type Planted } from './records';
 
 function canariesOf({ store: { unlocked } }: Agent): Planted[] {
@@ -53,4 +54,9 @@ export function watchForCanaries(agent: Agent, onSeen: (id: string) => never): (
     if (seen) onSeen(seen.id);
     tail = (part.length < overlap ? seam : part).subarray(-overlap);
   };
+}
+
+/** For one request of a sealed run. */
+export function watchRun({ request: { call } }: Run, { host }: URL): ((part: Buffer) => void) | undefined {
+  return watchForCanaries(call.agent, (canary) => raiseAlarm(call, canary, `a request to ${host}`));
 }
