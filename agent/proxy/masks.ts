@@ -35,7 +35,7 @@ function htmlForms(value: string): string[] {
 
 /** The placeholder stands in for the value, so that a link or a form that echoes it still works. */
 function masksOf(name: string, value: string): Masks {
-  const forms = formsOf(value);
+  const forms = Object.values(formsOf(value)).flat();
   const all = [...new Set([...forms, ...(forms.length > 0 ? htmlForms(value) : [])])];
   const disguises: Disguises = all
     .sort((one, other) => other.length - one.length)
