@@ -7,6 +7,7 @@ import { openSettings } from '../src/home/settings';
 import { platform } from '../src/platform';
 import type { Keyring } from '../src/platform/types';
 import { NETWORK_VARIABLES } from './broker/route';
+import { beyondProxy } from './proxy/address';
 import type { Store } from './store';
 
 const ALWAYS = ['HOME', 'PATH', 'LANG', 'XDG_CONFIG_HOME', ...NETWORK_VARIABLES];
@@ -42,8 +43,9 @@ export class Desktop {
     return { ...this.env, PATH: [platform.trustedPath, ...folders].join(delimiter) };
   }
 
-  learnFromTerminal(env: Environment): void {
+  learnFromTerminal(given: Environment): void {
     const known = this.env;
+    const env = beyondProxy(this.paths, given, known);
     const changed = [...ALWAYS, ...WHEN_SET.filter((name) => env[name])].filter((name) => env[name] !== known[name]);
     if (changed.length === 0) return;
     this.current = { ...known, ...Object.fromEntries(changed.map((name) => [name, env[name]])) };

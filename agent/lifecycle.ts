@@ -38,6 +38,7 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   agent.listener = createServer({ allowHalfOpen: true }, (socket) => serve(agent, socket));
   agent.listener.listen({ fd: LISTENER_FD, backlog: 1024 });
   attempt(() => exitWithSocket(agent));
+  void agent.broker.proxy.resume();
   if (existsSync(hintPath(paths))) (await import('./console/console')).consoleOf(agent).resume().catch(console.error);
 }
 

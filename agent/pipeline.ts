@@ -7,6 +7,7 @@ import { decide, dependsOnTarget, levelOf } from '../src/policy/decide';
 import type { Decision, Question } from '../src/policy/types';
 import type { Call } from './call';
 import { changeNeedsPasskey } from './gate/passkeys';
+import { checkCanaries } from './canary/alarms';
 
 /** Anything that needs a decision: a shim's command, a credential helper's call, a change to policy or the vault. */
 export interface Request {
@@ -37,12 +38,14 @@ export async function authorize(request: Request): Promise<Approval> {
   try {
     const obstacle = request.inspection.class === 'local' ? undefined : agent.store.obstacle;
     if (obstacle) throw obstacle;
+    checkCanaries(request);
     const { decision, target } = await decisionFor(request);
     Object.assign(approval, { why: decision.why, target });
     if (decision.effect === 'deny') throw policyRefusal(request, decision);
     if (decision.effect === 'ask' || request.doubt) {
       approval.target = await request.inspection.target();
       await agent.gate.ask(request, decision, approval);
+      checkCanaries(request);
     } else if (request.inspection.class === 'local' && !decision.rule) return approval;
     // A push's target is at hand already, and the log should say where it went.
     else if (request.inspection.command[0] === 'push') approval.target ??= await request.inspection.target();

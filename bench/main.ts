@@ -8,11 +8,12 @@ import { clone } from './sections/clone';
 import { memory } from './sections/memory';
 import { network } from './sections/network';
 import { peers } from './sections/peers';
+import { proxy } from './sections/proxy';
 import { scan } from './sections/scan';
 import { secrets } from './sections/secrets';
 import { shim } from './sections/shim';
 
-const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, clone, scan, secrets };
+const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, proxy, clone, scan, secrets };
 
 function usage(problem: string): never {
   console.error(`${problem}\nUsage: npm run bench -- [${Object.keys(SECTIONS).join('|')}]... [--quick | --write]`);

@@ -7,6 +7,7 @@ import { raisesLevel } from '../../src/policy/loosening';
 import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
+import { canonicalProxyRule, PROXY_TOOL } from '../../src/proxy/rules';
 import { keyFromSecret } from '../../src/vault/slots';
 import type { Call, CoreMethod, Handlers } from '../call';
 import { addRules } from '../rules';
@@ -22,7 +23,7 @@ function permit(call: Call, args: string[], why: string, loosens = true): Promis
 }
 
 function assertTool(tool: string): void {
-  if (tool !== 'inject' && !packNames().includes(tool))
+  if (tool !== 'inject' && tool !== PROXY_TOOL && !packNames().includes(tool))
     throw new CwError('CW_USAGE', `there is no pack for ${tool}`, `Name one of: ${packNames().join(', ')}.`);
 }
 
@@ -52,6 +53,7 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
     const fix = 'Write them as in --host github.com --repo acme/widgets, with * as a wildcard.';
     throw new CwError('CW_USAGE', 'the host or repository is not a plain name', fix);
   }
+  if (tool === PROXY_TOOL) return canonicalProxyRule(terms);
   const known = tool && command ? canonicalCommand(tool, command) : undefined;
   if (command && !known && !terms.classes?.includes('unknown')) {
     const fix = 'Name the tool and its command words. For an alias or extension, add --class unknown.';

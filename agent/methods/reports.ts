@@ -2,6 +2,7 @@ import { queryAudit } from '../../src/audit/query';
 import { inspect } from '../../src/classify/inspect';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import type { Explanation, Problem } from '../../src/protocol/api';
+import { PROXY_TOOL } from '../../src/proxy/rules';
 import type { Agent } from '../agent';
 import type { Call, Handlers } from '../call';
 import { administrativeRequest, decisionFor, isPersonsOwnCommand, record } from '../pipeline';
@@ -10,10 +11,10 @@ import { agentsGit } from '../runs/real-tool';
 import { assertKey } from './enrolment';
 
 async function explain(call: Call, [tool = '', ...args]: string[]): Promise<Explanation> {
-  const inspection = await inspect(
-    { tool, args, cwd: call.cwd, env: callersEnvironment(call.env) },
-    agentsGit(call.agent),
-  );
+  const inspection =
+    tool === PROXY_TOOL
+      ? (await import('../proxy/request')).inspectWords(args)
+      : await inspect({ tool, args, cwd: call.cwd, env: callersEnvironment(call.env) }, agentsGit(call.agent));
   const { decision } = await decisionFor({
     call,
     tool,

@@ -12,6 +12,8 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   inject: () => import('./inject'),
   console: () => import('./console'),
   passkeys: () => import('./passkeys'),
+  canary: () => import('./canary'),
+  proxy: () => import('./proxy'),
   secrets: () => import('./secrets'),
   env: () => import('./env'),
   backup: () => import('./backup'),

@@ -4,10 +4,12 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { decide } from '../../src/policy/decide';
-import { Body } from '../broker/body';
+import { Body, REPEATABLE_BYTES } from '../broker/body';
 import { basicLogin, credential } from '../broker/credentials';
-import { endToEnd, reply } from '../broker/reply';
+import { endToEnd, headOf, readableEncoding } from '../broker/headers';
+import { reply } from '../broker/reply';
 import { covers } from '../broker/scope';
+import { assertNotBlocked, watchRun } from '../canary/alarms';
 import { isPersonsOwnCommand, policyRefusal, questionOf, record, recordRefusal } from '../pipeline';
 import { approveOnDemand } from '../runs/on-demand';
 import type { Run } from '../runs/runs';
@@ -18,9 +20,6 @@ export interface Arrival extends Pick<Passage, 'run' | 'origin' | 'path' | 'byTo
   service: Service;
   incoming: IncomingMessage;
 }
-
-/** A read up to this size is kept, so that it can be sent again. */
-const REPEATABLE_BYTES = 1024 * 1024;
 
 /** Throws unless the request is within what was approved for its run. */
 async function checkScope({ run, byTool, method, origin, path }: Passage, wanted: Use['class']): Promise<void> {
@@ -59,8 +58,10 @@ async function swap({ service, incoming, ...arrival }: Arrival, body: Body): Pro
   const passage: Passage = { ...arrival, method: incoming.method ?? 'GET', headers: incoming.headers, body };
   let use: Use | undefined;
   try {
+    watchRun(run, arrival.origin)?.(Buffer.from(headOf(incoming)));
     use = await service.use(passage);
     if (!use) return undefined;
+    assertNotBlocked(call);
     await checkScope(passage, use.class);
   } catch (error) {
     recordRefusal(run.request, { by: 'broker', ...(use && { class: use.class }) }, toCwError(error));
@@ -94,7 +95,7 @@ function headersToSend(incoming: IncomingMessage, swapped: Swapped = {}): Incomi
   // The answer is searched for the value, so it has to come in an encoding that the broker reads.
   if (swapped.rewrite) headers['accept-encoding'] = 'identity';
   else if (swapped.hidden && !swapped.isData) {
-    headers['accept-encoding'] = headers['accept-encoding']?.includes('gzip') ? 'gzip' : 'identity';
+    headers['accept-encoding'] = readableEncoding(headers);
   }
   return spelled(incoming, headers);
 }
@@ -122,7 +123,7 @@ async function answerWith(arrival: Arrival, response: ServerResponse, answer: In
 /** One request: read what it does -> check it -> swap the placeholder -> send -> mask the answer. */
 export async function pass(arrival: Arrival, response: ServerResponse): Promise<void> {
   const { incoming, run } = arrival;
-  const body = new Body(incoming);
+  const body = new Body(incoming, watchRun(run, arrival.origin));
   const over = new AbortController();
   response.once('close', () => over.abort());
   try {

@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { CwError } from '../../src/diagnostics/error';
 import { dial, trustFor } from '../broker/dial';
+import { beyondProxy } from '../proxy/address';
 import { hostnameOf, type Route, routeTo } from '../broker/route';
 import type { Outgoing } from '../broker/upstream';
 import { isPersonsOwnCommand } from '../pipeline';
@@ -21,7 +22,10 @@ export function routeOf({ run, service, origin }: Way, hasCredential: boolean): 
   const { call } = run.request;
   const { proxy, authorities = [] } = service.setup ?? {};
   const env = !hasCredential || isPersonsOwnCommand(call) ? run.env : call.agent.desktop.env;
-  const route = routeTo(origin, { ...env, ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }) });
+  const route = routeTo(origin, {
+    ...beyondProxy(call.agent.paths, env, call.agent.desktop.env),
+    ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }),
+  });
   return { ...route, authorities: [...route.authorities, ...authorities] };
 }
 

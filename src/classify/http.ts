@@ -72,7 +72,7 @@ export async function classifyRequest(pack: Pack, facts: HttpFacts): Promise<Htt
 }
 
 /** Every method that a server might take the request for. */
-function methodsOf(facts: HttpFacts): string[] {
+export function methodsOf(facts: HttpFacts): string[] {
   const overrides = [
     ...OVERRIDE_HEADERS.flatMap((name) => headerValues(facts, name)),
     ...queryOf(facts).getAll('_method'),

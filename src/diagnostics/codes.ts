@@ -15,6 +15,7 @@ export const FIXES = {
   CW_TAMPERED: `Ask the person to run \`cw doctor --fix\`, which restores the sealed copy. ${NO_WORKAROUND}`,
   CW_HOST: `A credential goes only to its own host. Ask the person to log in to this one. ${NO_WORKAROUND}`,
   CW_SCOPE: `Run that action as a command of its own, so that it is decided by itself. Do not work around the gate.`,
+  CW_CANARY: `Tell the person what you did. They lift the block with \`cw canary clear\`. ${NO_WORKAROUND}`,
   CW_EXPIRED: 'Ask the person to log in again in their own terminal. Do not look for another credential.',
   CW_RUN_ENDED: 'A placeholder works only inside the run that got it. Run the command again through its shim.',
   CW_TEAM_POLICY: "The team's maintainer corrects and signs the file. Until then the last good policy applies.",

@@ -17,6 +17,8 @@ export function homePaths(root: string) {
     journal: join(root, 'journal.json'),
     audit: join(root, 'audit'),
     throwaway: join(root, 'throwaway.json'),
+    /** The placeholder proxy's address, and the files that its clients read. */
+    proxy: join(root, 'proxy'),
     locked: join(root, 'locked'),
     run,
     socket: join(run, 'agent.sock'),

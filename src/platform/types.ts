@@ -54,6 +54,8 @@ export interface Platform {
   socketPeer(socket: Socket): number | undefined;
   /** Which of these processes opened a loopback connection. */
   loopbackPeer(socket: Socket, candidates: Iterable<number>): number | undefined;
+  /** Whether this user opened it. It searches no process. */
+  isOwnLoopback(socket: Socket): boolean;
 
   /** Children inherit a mark and can only lower it, so a lower one means less trust. Infinity is none. */
   markOf(pid: number): number;

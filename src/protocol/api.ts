@@ -12,6 +12,8 @@ import type { ConsoleApi } from './console';
 import type { PasskeysApi } from './passkeys';
 import type { Method, None } from './method';
 import type { TeamApi } from './team';
+import type { CanaryApi } from './canary';
+import type { ProxyApi } from './proxy';
 import type { SecretsApi } from './secrets';
 import type { SlotsApi } from './slots';
 
@@ -87,10 +89,12 @@ export interface Undo {
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
 export type Api = CoreApi &
   BackupApi &
+  CanaryApi &
   ConsoleApi &
   EnvApi &
   HookApi &
   PasskeysApi &
+  ProxyApi &
   SecretsApi &
   SlotsApi &
   TeamApi;

@@ -10,6 +10,12 @@ pub struct Peer {
     pub uid: u32,
 }
 
+#[napi(object)]
+pub struct LoopbackClient {
+    pub inode: u32,
+    pub uid: u32,
+}
+
 fn checked(result: i32) -> io::Result<i32> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
@@ -68,11 +74,12 @@ pub fn replace_process(argv: Vec<String>) -> String {
     io::Error::last_os_error().to_string()
 }
 
-/// The inode of the client's end of a connection on 127.0.0.1 or ::1. Reading /proc/net/tcp for it would take 10 ms.
+/// The client's end of a connection on 127.0.0.1 or ::1. Reading /proc/net/tcp for it would take 10 ms.
 #[napi]
-pub fn loopback_client_inode(client_port: u16, server_port: u16, is_ipv6: bool) -> Option<u32> {
+pub fn loopback_client(client_port: u16, server_port: u16, is_ipv6: bool) -> Option<LoopbackClient> {
     const SOCK_DIAG_BY_FAMILY: u16 = 20;
     const REQUEST_BYTES: u32 = 72;
+    const UID_AT: usize = 80;
     const INODE_AT: usize = 84;
     let (family, loopback) = if is_ipv6 { (libc::AF_INET6, 1u128) } else { (libc::AF_INET, 0x7f00_0001 << 96) };
     let request = [
@@ -101,5 +108,6 @@ pub fn loopback_client_inode(client_port: u16, server_port: u16, is_ipv6: bool) 
     let mut reply = [0; 1024];
     let length = netlink.read(&mut reply).ok()?;
     let found = length >= INODE_AT + 4 && reply[4..6] == SOCK_DIAG_BY_FAMILY.to_ne_bytes();
-    found.then(|| u32::from_ne_bytes([0, 1, 2, 3].map(|offset| reply[INODE_AT + offset])))
+    let number = |at: usize| u32::from_ne_bytes([0, 1, 2, 3].map(|offset| reply[at + offset]));
+    found.then(|| LoopbackClient { inode: number(INODE_AT), uid: number(UID_AT) })
 }

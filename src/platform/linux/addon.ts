@@ -7,7 +7,7 @@ interface SystemCalls {
   replaceProcess(argv: string[]): string;
   lockLimit(pid: number): number | null;
   setLockLimit(pid: number, value: number): boolean;
-  loopbackClientInode(clientPort: number, serverPort: number, isIpv6: boolean): number | null;
+  loopbackClient(clientPort: number, serverPort: number, isIpv6: boolean): { inode: number; uid: number } | null;
 }
 
 let loaded: SystemCalls | undefined;

@@ -4,7 +4,7 @@ import type { Platform } from '../types';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { allProcesses, image, status, tree } from './processes';
-import { loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
+import { isOwnLoopback, loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
 import { systemdCredentials } from './systemd-credentials';
 
 const TRUSTED_PATH = '/usr/local/bin:/usr/bin:/bin';
@@ -16,6 +16,7 @@ export const linux: Platform = {
   allProcesses,
   socketPeer,
   loopbackPeer,
+  isOwnLoopback,
   keyring,
   markOf: (pid) => system().lockLimit(pid) ?? Infinity,
   setMark: (pid, mark) => void system().setLockLimit(pid, mark),

@@ -62,7 +62,10 @@ export function* tree(root: number): Iterable<number> {
 }
 
 export function allProcesses(): number[] {
-  return readdirSync('/proc').map(Number).filter(Boolean).reverse();
+  return readdirSync('/proc')
+    .map(Number)
+    .filter(Boolean)
+    .sort((one, other) => other - one);
 }
 
 export function holdsSocket(pid: number, inode: number): boolean {

@@ -22,12 +22,18 @@ export function socketPeer(socket: Socket): number | undefined {
   return peer && peer.pid > 0 && peer.uid === process.getuid?.() ? peer.pid : undefined;
 }
 
+/** The inode of the client's end, if that is this user's. */
+function ownClient({ remoteAddress, remotePort = 0, localPort = 0 }: Socket): number | undefined {
+  // From another loopback address, the same port would name somebody else's connection.
+  if (remoteAddress !== '127.0.0.1' && remoteAddress !== '::1') return undefined;
+  const client = system().loopbackClient(remotePort, localPort, remoteAddress === '::1');
+  return client?.inode && client.uid === process.getuid?.() ? client.inode : undefined;
+}
+
+export const isOwnLoopback = (socket: Socket): boolean => ownClient(socket) !== undefined;
+
 export function loopbackPeer(socket: Socket, candidates: Iterable<number>): number | undefined {
-  const inode = system().loopbackClientInode(
-    socket.remotePort ?? 0,
-    socket.localPort ?? 0,
-    socket.localAddress === '::1',
-  );
+  const inode = ownClient(socket);
   if (!inode) return undefined;
   for (const pid of candidates) if (holdsSocket(pid, inode)) return pid;
   return undefined;
