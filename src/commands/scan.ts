@@ -46,7 +46,8 @@ export default class Scan extends CwCommand {
     if (format === 'text') this.print(...fixLines(fixes ?? []), ...reportLines(report, flags.fix));
     else if (format === 'json') this.print(toJson(result, 2));
     else this.print(toJson((await import('../scan/sarif')).toSarif(report, process.cwd(), this.config.version), 2));
-    if (report.findings.length > 0) process.exitCode = 1;
+    // A home always has some folder that is closed, but a path that was named must not pass unread.
+    if (report.findings.length > 0 || (typed.length > 0 && report.unreadable.length > 0)) process.exitCode = 1;
     return result;
   }
 

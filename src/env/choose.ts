@@ -36,9 +36,10 @@ export async function chooseKeys(
       isMovable(slot) && !keep.includes(slot.key) && (only?.includes(slot.key) ?? (all || kindOfSlot(format, slot))),
   );
   const keys = keysOf(wanted.filter(({ obstacle }) => !obstacle));
+  const chosen = new Set(keys);
   return {
     keys,
-    kept: keysOf(slots.filter(isMovable)).filter((key) => !keys.includes(key)),
+    kept: keysOf(slots.filter(isMovable)).filter((key) => !chosen.has(key)),
     warnings: wanted.flatMap(({ key, obstacle }) => (obstacle ? [`${key} stays, since ${obstacle}.`] : [])),
   };
 }

@@ -16,11 +16,13 @@ export interface EnvFile {
   problems: { start: number; what: string }[];
 }
 
+/** Room for the largest secret with every character escaped. Far past it, dotenv overflows the stack. */
+const MAX_STATEMENT = 2_200_000;
 const BLANK = /\s+|#.*/y;
 const REST_OF_LINE = /.*/y;
 /** dotenv's grammar. dotenv gives no positions, so this finds each statement and dotenv then reads it. */
 const STATEMENT =
-  /(?:export\s+)?([\w.-]+)(?:\s*=\s*?|:(?:\r\n|\s)+?)(\s*'(?:\\'|[^'])*'|\s*"(?:\\"|[^"])*"|\s*`(?:\\`|[^`])*`|[^#\r\n]+)?\s*(?:#.*)?$/dmy;
+  /(?:export\s+)?([\w.-]+)(?:\s*=\s*?|:(?:\r\n|\s)+?)(\s*'[^']*(?:(?<=\\)'[^']*)*'|\s*"[^"]*(?:(?<=\\)"[^"]*)*"|\s*`[^`]*(?:(?<=\\)`[^`]*)*`|[^#\r\n]+)?\s*(?:#.*)?$/dmy;
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
@@ -32,7 +34,9 @@ export function parseEnvFile(text: string): EnvFile {
   for (let index = 0; index < text.length;) {
     const blank = matchAt(BLANK, text, index);
     const statement = blank ? null : matchAt(STATEMENT, text, index);
-    if (statement) {
+    if (statement && statement[0].length > MAX_STATEMENT) {
+      file.problems.push({ start: index, what: 'this is too long: a value may have 1 MiB' });
+    } else if (statement) {
       const [whole, key = '', spelling = ''] = statement;
       const start = (statement.indices?.[2]?.[1] ?? index) - spelling.trimStart().length;
       const value = Object.values(parse(whole))[0] ?? '';

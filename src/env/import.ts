@@ -41,11 +41,12 @@ export function nameFor(key: string, value: string, heldBy: (name: string) => st
 }
 
 function warningsFor(path: string, { text }: TextFile, slots: Slot[], moved: Slot[]): string[] {
+  const expanded = new Set(slots.flatMap(({ value }) => value.match(/\$\{\w+\}/g) ?? []));
   const warnings = moved.flatMap(({ key, value, end }) => [
     value.length < MIN_SECRET_LENGTH && `${key} is too short to be masked safely in output.`,
     /^[^"'`]#/.test(text.slice(end - 1, end + 1)) &&
       `dotenv ends the value of ${key} at its #. The rest is a comment, and stays in the file.`,
-    slots.some((other) => other.value.includes(`\${${key}}`)) &&
+    expanded.has(`\${${key}}`) &&
       `Another value uses \${${key}}, which dotenv does not expand. Check that your program still gets it.`,
   ]);
   if (statSync(path).nlink > 1) warnings.push('The file has another hard link, which keeps the values.');
@@ -82,6 +83,7 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
   const heldBy = (name: string): string | undefined =>
     added.get(name)?.value ?? (vault.named.get({ name, project }) && vault.named.stored({ name, project }));
   const edits: Edit[] = [];
+  const [names, reported] = [new Set(entry.names.map(({ name }) => name)), new Set<string>()];
   // Of a variable that is set twice, the last value counts, so that one gets the plain name.
   for (const { key, value, start, end, command } of [...moving].reverse()) {
     const written = file.text.slice(start, end);
@@ -93,14 +95,15 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
     // A server may start in any project, whose own secret of that name would hide this one.
     const name = nameFor(command ? `MCP_${key}` : key, value, heldBy);
     if (heldBy(name) === undefined) added.set(name, { name, project, value });
-    if (!entry.names.some((known) => known.name === name))
+    if (!names.has(name))
       entry.names.push({ name, created: added.has(name), spelling: Math.max(0, spellings.indexOf(written)) });
     edits.push({ start, end, text: format.spellings(referenceTo(name), written)[0] ?? '' });
-    if (command || !report.moved.some((known) => known.name === name))
+    if (command || !reported.has(name))
       report.moved.unshift({ key, name, command: command?.map((word) => redactText(word, undefined, [value])) });
+    names.add(name);
+    reported.add(name);
   }
   const edited = applyEdits(file.text, edits);
-  const names = new Set(entry.names.map(({ name }) => name));
   const text = format.adapt?.(path, edited, names, cwProgram(paths)) ?? edited;
   if (format.slots(path, { ...file, text }).length !== slots.length)
     throw new CwError(

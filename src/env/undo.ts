@@ -50,9 +50,10 @@ export async function undoImport(context: ImportContext, path: string, entry: Im
     named.get({ name, project: entry.project })?.kind === 'value'
       ? named.stored({ name, project: entry.project })
       : undefined;
+  const byName = new Map(entry.names.map((moved) => [moved.name, moved]));
   const [restored, stuck, edits] = [new Set<string>(), new Set<string>(), [] as Edit[]];
   for (const { value: reference, start, end } of slots) {
-    const moved = entry.names.find(({ name }) => name === referencedName(reference));
+    const moved = byName.get(referencedName(reference) ?? '');
     if (!moved) continue;
     const value = valueOf(moved.name);
     const spellings = value === undefined ? [] : format.spellings(value, file.text.slice(start, end));
@@ -62,7 +63,7 @@ export async function undoImport(context: ImportContext, path: string, entry: Im
     if (fits) edits.push({ start, end, text });
   }
   const edited = applyEdits(file.text, edits);
-  const names = new Set(entry.names.map(({ name }) => name));
+  const names = new Set(byName.keys());
   const text = format.adapt?.(entry.readAs, edited, names, cwProgram(context.paths)) ?? edited;
   if (text !== file.text) assertWritable(path);
   rewrite(path, file, text);

@@ -1,3 +1,4 @@
+import { longWords } from './long-words';
 import { libraryMatches, type Match } from './token-library';
 import {
   constantCase,
@@ -32,7 +33,7 @@ const ANY_FORMAT = new RegExp(MORE_FORMATS.map(([, { source }]) => source).join(
 
 /** Starts at the rare word, not at the name's first letter, so that most of a text is skipped. */
 const NAMED_VALUE =
-  /(?:secret|token|passw|key|_pass|_pwd|_pat|_auth|credential)[\w-]{0,40}(?:["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| )(?:"([^"\s]{1,4096})"|'([^'\s]{1,4096})'|([^\s"'`,;&\\<>(){}[\]]{1,4096})(?![^\s"'`,;&\\)}]))/dgi;
+  /(?:secret|token|passw|key|_pass|_pwd|_pat|_auth|credential)[\w-]{0,40}(?:["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| )(?:"([^"\s]{1,4096})"|'([^'\s]{1,4096})'|([^\s"'`,;&\\<>(){}[\]]+))/dgi;
 const AUTH_HEADER = /\b(?:Bearer|Basic|[Aa]uthorization: token) ([\w.~+/=-]{16,})/dg;
 const PASSWORD_FLAG =
   /\b(?:curl\b.{0,300}? (?:-u|--user)[ =]?["']?[^\s:"']+:|(?:mysql\w*|mariadb)\b[^|;&\n]{0,300}? -p["']?|(?:(?:docker|az) login\b[^|;&\n]{0,300}?|sshpass) -p ["']?)([^\s"']+)/dg;
@@ -61,6 +62,8 @@ function groupMatches(
 }
 
 function isNamedSecret(text: string, value: string, match: RegExpExecArray, eager: boolean): boolean {
+  // A bracket after it makes it a call or a lookup.
+  if (/[([{<]/.test(text[match.index + match[0].length] ?? '') && match[3]) return false;
   if (value.length < 8 || !(eager || looksRandom(value))) return false;
   const name = nameAround(text, match.index);
   // `--token VALUE` and `set api_key VALUE` are assignments; "the token VALUE" is prose.
@@ -68,6 +71,13 @@ function isNamedSecret(text: string, value: string, match: RegExpExecArray, eage
     /^[\w-]+ ["']?[^\s:=]/.test(match[0]) &&
     !name.startsWith('--') &&
     !(eager && name.includes('_') && looksRandom(value))
+  )
+    return false;
+  // `cw inject +VARIABLE=NAME`
+  if (
+    /^\w+$/.test(value) &&
+    !looksRandom(value) &&
+    text.slice(Math.max(0, match.index - 60), match.index + 60).includes(`+${name}=`)
   )
     return false;
   if (!eager && !endsInSecretWord(name)) return false;
@@ -79,9 +89,10 @@ function isNamedSecret(text: string, value: string, match: RegExpExecArray, eage
 
 function matchesIn(text: string, eager: boolean): Match[] {
   const isRealPassword = (value: string): boolean => !WEAK_PASSWORD.test(value) && !isStandIn(value);
-  const formats = ANY_FORMAT.test(text) ? MORE_FORMATS : [];
+  const words = longWords(text);
+  const formats = ANY_FORMAT.test(words) ? MORE_FORMATS : [];
   return [
-    ...libraryMatches(text),
+    ...libraryMatches(text, words),
     ...formats.flatMap(([what, pattern]) =>
       [...text.matchAll(pattern)].map(({ 0: value, index }) => ({ what, start: index, end: index + value.length })),
     ),

@@ -42,7 +42,7 @@ export function reportLines({ findings, omitted, files, unreadable }: ScanReport
     ...unread.map((line) => `${paint('yellow', '!')} ${printable(line)}`),
     findings.length > 0
       ? `${found}, from ${count(files, 'file')} looked at.`
-      : done(`No secrets found in ${count(files, 'file')}.`),
+      : (unread.length > 0 ? printable : done)(`No secrets found in ${count(files, 'file')}.`),
     ...(omitted > 0 ? [hint(`Only the first ${findings.length} are listed.`)] : []),
     ...(fixable > 0 && !afterFix
       ? [hint(`With --fix, ${fixable} of them move into the vault. That can be undone.`)]

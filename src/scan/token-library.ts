@@ -61,9 +61,10 @@ const ACTIVE = rules.flatMap((rule, index) => {
 });
 const ANY_HINT = new RegExp(ACTIVE.map(({ hint }) => hint.source).join('|'));
 
-export function libraryMatches(content: string): Match[] {
-  if (!ANY_HINT.test(content)) return [];
-  return ACTIVE.filter(({ hint }) => hint.test(content)).flatMap(({ what, handlers }) => {
+/** `words` are the long words of `content`. */
+export function libraryMatches(content: string, words: string): Match[] {
+  if (!ANY_HINT.test(words)) return [];
+  return ACTIVE.filter(({ hint }) => hint.test(words)).flatMap(({ what, handlers }) => {
     reports = [];
     void handlers.file?.({ content } as never);
     return reports.map(({ message, range: [from, to] }) => {

@@ -14,7 +14,7 @@ const PLACEHOLDER =
   /^(?:true|false|yes|no|on|off|none|null|nil|undefined|0|1|todo|tbd|<.*>|\[.*\]|\.{3}|\*+)$|x{6}|\*{4}|\.{3}$|your[-_ ]|[-_ ]here$|change[-_ ]?(?:me|this)|replace[-_ ]?(?:me|with)|placeholder|redacted|EXAMPLE(?:KEY)?$/i;
 /** Points at a value that is kept elsewhere. */
 const INDIRECT =
-  /(?:cw|op):\/\/|^encrypted:|^ENC\[|^arn:|\$\{[^}]+\}|\{\{.+\}\}|\{(?:env|file):|^\$\(|^\$[A-Z_][A-Z\d_]*$|^%\w+%$/;
+  /(?:cw|op):\/\/|^encrypted:|^ENC\[|^arn:|\$\{[^}]+\}|\{\{.+\}\}|\{(?:env|file):|^\$\(|^\$[A-Z_][A-Z\d_]*$|^%\w+%$|^\[\w-\w/;
 const FILE_PATH =
   /^(?:~|\.{1,2}|\$\w+)[/\\]|^[A-Za-z]:\\|^(?:\/[a-z._][\w.@-]*){2,}\/?$|^[\w./-]+\.(?:json|pem|key|crt|p12|txt)$/;
 
@@ -50,7 +50,7 @@ export function isStandIn(value: string): boolean {
 export function looksRandom(value: string): boolean {
   if (
     value.length < 16 ||
-    /\s|\\[xu]|^[A-Z\d]+(?:_[A-Z\d]+){2}|^[\d.]+$|^(?:self|this)\.|\[\w-\w/.test(value) ||
+    /\s|\\[xu]|^[A-Z\d]+(?:_[A-Z\d]+){2}|^[\d.]+$|^(?:self|this)\./.test(value) ||
     new Set(value).size < 8
   )
     return false;

@@ -47,6 +47,11 @@ test('writing any spelling of a value in its place changes nothing that dotenv r
   fc.assert(property, RUNS);
 });
 
+test('a huge value is refused by its line', () => {
+  const text = `A=1\nB="${'a'.repeat(15e6)}"`;
+  expect(() => checkedAssignments('.env', { text, encoding: 'utf8' })).toThrow('line 2: this is too long');
+});
+
 test.each([
   ['A=1\nnot an assignment\n', 'line 2: this is not NAME=value'],
   ['\uFEFF# note\r\n\r\nA="open\r\nB="shut"\r\n', 'line 3: the quote that opens the value of A is not closed'],

@@ -13,8 +13,10 @@ beforeAll(async () => {
 });
 
 const inFolder = (folder: string) => ({ cwd: world.path(folder) });
-const read = async (name: string, folder = '.') =>
-  (await world.terminal.sh(`cw read ${name}`, inFolder(folder))).stdout.replace(/\n$/, '');
+const read = (name: string, folder: string) =>
+  world.terminal
+    .ok(`cw inject +V=${name} -- sh -c 'printf %s "$V" > ~/value'`, inFolder(folder))
+    .then(() => world.read('value'));
 const namesOf = async (folder: string): Promise<string[]> =>
   (await world.cwJson('secrets'))
     .filter(({ project }: any) => project === world.path(folder))

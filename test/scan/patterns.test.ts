@@ -21,7 +21,6 @@ test.each(TOKENS)('finds a %s, and nothing around it', (what, value) => {
 const key = fake('key', 40);
 test.each([
   [`aws_secret_access_key = ${key}`, key],
-  [`aws configure set aws_secret_access_key ${key}`, key],
   [`const apiKey = "${key}";`, key],
   [`  client_secret: ${key}`, key],
   [`{"auth_token":"${fake('hex', 32, HEX)}"}`, fake('hex', 32, HEX)],
@@ -39,6 +38,7 @@ test.each([
   ['mysql --password=correcthorse', 'correcthorse'],
   ['mysql -u root -pcorrecthorse app', 'correcthorse'],
   ['docker login -u me -p correcthorse', 'correcthorse'],
+  [`aws configure set aws_secret_access_key ${key}`, key],
   ['curl -s -u me:correcthorse https://api.test', 'correcthorse'],
 ])('finds the secret in %s only in typed text', (text, value) => {
   expect([valuesIn(text, true), valuesIn(text)]).toEqual([[value], []]);
@@ -54,6 +54,7 @@ test.each([
   'export GH_TOKEN=$(gh auth token)',
   'export GH_TOKEN=cw://GH_TOKEN',
   `GITHUB_TOKEN=ghp_${'x'.repeat(36)}`,
+  'cw inject +API_KEY=OTHER_API_KEY -- npm test',
   'API_KEY=your-api-key-here',
   ['AKIA', 'IOSFODNN7EXAMPLE'].join(''),
   'postgres://user:password@localhost/db',

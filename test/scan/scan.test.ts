@@ -218,5 +218,7 @@ test('cw scan - passes clean text with no vault, and otherwise prints nothing un
     'cw://GITHUB_TOKEN cw://GITHUB_TOKEN_2',
   );
   expect((await scan('-', { input: output })).stdout).toBe(output);
-  expect(await world.terminal.ok('cw read GITHUB_TOKEN')).toBe(value);
+  expect(await world.terminal.ok(`cw inject +GITHUB_TOKEN -- sh -c 'test $GITHUB_TOKEN = ${value} && echo same'`)).toBe(
+    'same',
+  );
 });
