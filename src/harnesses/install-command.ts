@@ -5,15 +5,13 @@ import { hardenReport } from '../cli/reports';
 import { commandLine } from '../diagnostics/printable';
 import type { InstallContext, InstallReport } from './install';
 
+export const HARNESS_NAMES = { harness: word('One or more names from `cw harness list`') };
 export const PROJECT_FLAG = {
   project: Flags.boolean({ summary: "Use the settings of the project in this folder, not the user's" }),
 };
 
 /** The base of the commands that edit harnesses' files. */
 export abstract class InstallCommand extends CwCommand {
-  static override strict = false;
-  static override args = { harness: word('One or more names from `cw harness list`') };
-
   protected get context(): InstallContext {
     return { paths: this.paths, env: process.env, build: thisBuild() };
   }

@@ -1,10 +1,12 @@
 import { Flags } from '@oclif/core';
 import type { InstallReport } from '../../harnesses/install';
-import { InstallCommand } from '../../harnesses/install-command';
+import { HARNESS_NAMES, InstallCommand } from '../../harnesses/install-command';
 
 export default class HookInstall extends InstallCommand {
   static override summary = 'Give a harness the hook that stops refused commands early and masks secrets';
   static override examples = ['cw hook install claude codex'];
+  static override strict = false;
+  static override args = HARNESS_NAMES;
   static override flags = {
     sandbox: Flags.boolean({ summary: "Also let gated commands out of the harness's sandbox" }),
   };

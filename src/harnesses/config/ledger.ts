@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { attempt, CwError } from '../../diagnostics/error';
 import { writeRaw } from '../../harden/user-files';
 import { assertKnownVersion, readText, writeJson } from '../../home/files';
@@ -18,10 +17,8 @@ export interface Ledger {
   createdFolders: string[];
 }
 
-export const ledgerFile = (paths: HomePaths): string => join(paths.root, 'harness-files.json');
-
 export function readLedger(paths: HomePaths): Ledger {
-  const file = ledgerFile(paths);
+  const file = paths.harnessFiles;
   const text = readText(file);
   if (text === undefined) return { version: VERSION, parts: [], scaffolds: {}, createdFolders: [] };
   const ledger = attempt(() => JSON.parse(text) as Ledger | null);
@@ -32,6 +29,6 @@ export function readLedger(paths: HomePaths): Ledger {
 }
 
 export function writeLedger(paths: HomePaths, ledger: Ledger): void {
-  if (ledger.parts.length > 0) writeJson(ledgerFile(paths), ledger);
-  else writeRaw(ledgerFile(paths), undefined);
+  if (ledger.parts.length > 0) writeJson(paths.harnessFiles, ledger);
+  else writeRaw(paths.harnessFiles, undefined);
 }

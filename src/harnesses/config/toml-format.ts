@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { parse, patch, stringify } from '@decimalturn/toml-patch';
 import { attempt } from '../../diagnostics/error';
 import { isServerEntry, isStaleEntry } from '../mcp-entry';
@@ -15,7 +14,7 @@ export function tomlTable(keys: string[], entry: Table): string {
 function read(text: string, [section = '', name = '']: string[]): { data: Table; servers: Table; name: string } {
   let data: Table;
   try {
-    data = structuredClone(parse(text) as Table);
+    data = parse(text) as Table;
   } catch (error) {
     // The library's message quotes the line, which may hold a key.
     throw new SyntaxError(`line ${(error as { line?: number }).line ?? 1} is not valid TOML`);
@@ -30,21 +29,21 @@ function entryIn(text: string, keys: string[]): unknown {
   return servers[name];
 }
 
+/** The same for two files that say the same, wherever the servers stand. */
+function meaningOf({ data, servers }: ReturnType<typeof read>): string {
+  const settings = Object.entries(data).filter(([, value]) => value !== servers);
+  return JSON.stringify([settings, servers], (_key, value: unknown) =>
+    typeof value === 'bigint' ? `${value}` : value,
+  );
+}
+
 /** `plain`, where that changes just this entry. An inline or hand-edited table takes the library's patch. */
 function rewrite(text: string, plain: string, keys: string[], entry?: Table): string {
-  const { data, servers, name } = read(text, keys);
-  const original = parse(text) as Record<string, Table>;
-  const patched = (original[keys[0] ?? ''] ??= {});
-  for (const table of [servers, patched]) {
-    if (entry) table[name] = entry;
-    else delete table[name];
-  }
-  const isRight = (candidate: string): boolean =>
-    isDeepStrictEqual(
-      attempt(() => read(candidate, keys).data),
-      data,
-    );
-  const result = isRight(plain) ? plain : patch(text, original);
+  const wanted = read(text, keys);
+  delete wanted.servers[wanted.name];
+  if (entry) wanted.servers[wanted.name] = entry;
+  const isRight = (candidate: string): boolean => attempt(() => meaningOf(read(candidate, keys))) === meaningOf(wanted);
+  const result = isRight(plain) ? plain : patch(text, wanted.data);
   if (!isRight(result)) throw new SyntaxError(`${keys.join('.')} cannot be changed without changing other settings`);
   return result;
 }

@@ -1,0 +1,31 @@
+import { Flags } from '@oclif/core';
+import { thisBuild } from '../cli/build';
+import { CwCommand } from '../cli/command';
+import type { SetupReport } from '../setup/flow';
+
+export default class Setup extends CwCommand {
+  static override summary = 'Find your tools and AI harnesses, and protect them all in one go';
+  static override examples = ['cw setup', 'cw setup --dry-run', 'cw setup --yes --no-sandbox'];
+  static override flags = {
+    yes: Flags.boolean({ char: 'y', summary: 'Carry out the whole plan without asking' }),
+    'dry-run': Flags.boolean({ summary: 'Show the plan and change nothing' }),
+    stdin: Flags.boolean({ summary: "Read the vault's passphrase from standard input", dependsOn: ['yes'] }),
+    sandbox: Flags.boolean({
+      summary: "Let gated commands out of a harness's sandbox (the default)",
+      default: true,
+      allowNo: true,
+    }),
+  };
+
+  async run(): Promise<SetupReport> {
+    const { flags } = await this.parse(Setup);
+    const { setup } = await import('../setup/flow');
+    const context = { paths: this.paths, env: process.env, cwd: process.cwd(), build: thisBuild() };
+    const report = await setup(
+      { ...context, call: (method, params) => this.call(method, params) },
+      { ...flags, dryRun: flags['dry-run'], json: this.jsonEnabled(), print: (...lines) => this.print(...lines) },
+    );
+    if (!report.ok) process.exitCode = 1;
+    return report;
+  }
+}

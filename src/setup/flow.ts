@@ -1,0 +1,88 @@
+import { delimiter } from 'node:path';
+import { hint, paint } from '../cli/format';
+import { hasTerminal, secretFromStdin } from '../cli/input';
+import { creationLines, openVault, PASSPHRASE_PROMPT } from '../cli/open-vault';
+import { hardenReport } from '../cli/reports';
+import { CwError } from '../diagnostics/error';
+import { printable } from '../diagnostics/printable';
+import { doctor, type DoctorReport } from '../doctor/doctor';
+import type { DoctorContext } from '../doctor/finding';
+import { doctorLines } from '../doctor/report';
+import type { Api } from '../protocol/api';
+import { type Applied, applySetup } from './apply';
+import { planLines } from './describe';
+import { type Plan, planSetup, type Task } from './plan';
+
+export interface SetupOptions {
+  yes: boolean;
+  dryRun: boolean;
+  stdin: boolean;
+  sandbox: boolean;
+  json: boolean;
+  print(...lines: string[]): void;
+}
+
+export interface SetupReport extends Plan, Partial<Applied> {
+  ok: boolean;
+  applied: boolean;
+  doctor?: DoctorReport;
+  recoveryCode?: string;
+}
+
+const hasScreen = ({ json }: SetupOptions): boolean => hasTerminal() && process.stdout.isTTY && !json;
+
+async function choose(plan: Plan, options: SetupOptions): Promise<Task[] | undefined> {
+  const { yes, dryRun, print } = options;
+  if (!yes && !dryRun && hasScreen(options)) {
+    const chosen = await (await import('../ui/setup')).chooseTasks(plan);
+    if (chosen) print('', ...plan.notes.map(hint));
+    return chosen;
+  }
+  print(...planLines(plan));
+  if (dryRun) return undefined;
+  if (yes) return plan.tasks;
+  throw new CwError('CW_USAGE', 'there is no terminal to confirm this plan on', 'Add --yes to carry it out.');
+}
+
+async function unlock({ call, paths }: DoctorContext, { stdin }: SetupOptions): Promise<Api['unlock']['result']> {
+  // A harness must not show the person a prompt for their passphrase, nor choose one.
+  if ((await call('whoami', {})).key.startsWith('harness:')) {
+    const fix = 'Ask the person to run `cw setup` in their own terminal. Do not work around the gate.';
+    throw new CwError('CW_POLICY', 'an AI harness cannot set CmdWarden up', fix);
+  }
+  return stdin ? call('unlock', { passphrase: await secretFromStdin(PASSPHRASE_PROMPT) }) : openVault(paths);
+}
+
+/** plan -> confirm -> vault -> apply -> doctor. */
+export async function setup(context: DoctorContext, options: SetupOptions): Promise<SetupReport> {
+  const { print } = options;
+  const whole = await planSetup(context);
+  const plan = { ...whole, tasks: whole.tasks.filter(({ kind }) => options.sandbox || kind !== 'sandbox') };
+  const tasks = await choose(plan, options);
+  if (!tasks) {
+    print('', 'Nothing was changed.');
+    return { ...plan, ok: true, applied: false };
+  }
+
+  print('');
+  const opened = await unlock(context, options);
+  // Shown at once, so that a set-up that fails later does not lose the recovery code.
+  if (opened.created) (options.json ? process.stderr : process.stdout).write(`${creationLines(opened).join('\n')}\n\n`);
+  const work = (onStep: (name: string) => void): Promise<Applied> => applySetup(context, tasks, onStep);
+  const applied = await (hasScreen(options) ? (await import('../ui/setup')).withProgress(work) : work(() => undefined));
+  // As a new terminal will find it.
+  const env = { ...context.env, PATH: [context.paths.bin, context.env.PATH].join(delimiter) };
+  const checked = await doctor({ ...context, env }, { fix: false });
+
+  const report = hardenReport(applied, 'cw uninstall');
+  const failures = applied.failures.map((failure) => `${paint('red', '✗')} ${printable(failure)}`);
+  print(
+    ...report,
+    ...(failures.length > 0 ? ['', ...failures] : []),
+    '',
+    paint('bold', 'cw doctor'),
+    ...doctorLines(checked),
+  );
+  const ok = checked.ok && failures.length === 0;
+  return { ...plan, ...applied, ok, applied: true, doctor: checked, recoveryCode: opened.recoveryCode };
+}

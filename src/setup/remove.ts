@@ -1,0 +1,53 @@
+import { existsSync, readdirSync, readlinkSync, rmdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { attempt, toCwError } from '../diagnostics/error';
+import { SHIM_TARGET } from '../harden/runtime';
+import { scriptFolder } from '../harden/shell-scripts';
+import { readLedger } from '../harnesses/config/ledger';
+import { removeParts } from '../harnesses/install';
+import type { Place } from '../harnesses/parts';
+import type { HomePaths } from '../home/paths';
+import type { Undone } from '../protocol/setup';
+
+/** The person's own packs, and the note that a home is a throwaway one. */
+const NOT_OURS = ['packs', 'throwaway.json'];
+
+export function nothingUndone(): Undone {
+  return { changes: [], warnings: [], next: [], failures: [], held: { logins: [], secrets: [] } };
+}
+
+export function isFinished({ failures, held }: Undone): boolean {
+  return failures.length + held.logins.length + held.secrets.length === 0;
+}
+
+/** Hooks go first: one whose program is missing stops every command in some harnesses. */
+export function removeFromHarnesses(place: Place): Undone {
+  const undone = nothingUndone();
+  const parts = readLedger(place.paths).parts.toReversed();
+  for (const part of parts.toSorted(
+    (one, other) => Number(other.purpose === 'hook') - Number(one.purpose === 'hook'),
+  )) {
+    try {
+      undone.changes.push(...removeParts(place, [part]).changes);
+    } catch (error) {
+      undone.failures.push(toCwError(error).message);
+    }
+  }
+  return undone;
+}
+
+/** Deletes the home, unless it holds something that CmdWarden did not put there. Gives those names. */
+export function deleteHome(paths: HomePaths): string[] {
+  const own = [...Object.values(paths), scriptFolder(paths), 'settings.json'].map((path) => basename(path));
+  const entries = readdirSync(paths.root).filter((name) => !NOT_OURS.includes(name));
+  const inBin = existsSync(paths.bin) ? readdirSync(paths.bin).map((name) => join('bin', name)) : [];
+  const foreign = [
+    // Drafts, and damaged files that were set aside, start with the name of their original.
+    ...entries.filter((name) => !own.some((known) => name === known || name.startsWith(`${known}.`))),
+    ...inBin.filter((link) => attempt(() => readlinkSync(join(paths.root, link))) !== SHIM_TARGET),
+  ];
+  if (foreign.length > 0) return foreign;
+  for (const name of entries) rmSync(join(paths.root, name), { recursive: true, force: true });
+  attempt(() => rmdirSync(paths.root));
+  return [];
+}

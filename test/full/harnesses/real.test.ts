@@ -1,0 +1,106 @@
+import { cpSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { checkout, holdsSecret, worlds } from '../../rig';
+import { REAL_HARNESSES, RealHarness } from '../../rig/harnesses';
+import { protect } from './support';
+
+const ENV_SECRET = 'q8Zr2LmX0vTn5KdWb7Yc';
+const WHOAMI = 'cw whoami --json';
+
+describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
+  const startWorld = worlds('all');
+  let world, harness, seen, sent, cards;
+
+  // One conversation for all that follows, since starting a harness is the slow part.
+  beforeAll(async () => {
+    world = await startWorld();
+    harness = await RealHarness.install(world, id);
+    await protect(world);
+    world.write('widgets/.env', `API_TOKEN=${ENV_SECRET}\n`);
+    world.write('widgets/build.log', `used ${world.github.token} here\n`);
+    await world.watchGate();
+    cards = [];
+    const answered = (command, verb) => () => {
+      cards.push(
+        world.waitForCard().then(async (card) => {
+          const pullRequests = world.github.pullRequests.length;
+          await world.terminal.ok(`cw ${verb} ${card.id}`);
+          return { ...card, pullRequests };
+        }),
+      );
+      return command;
+    };
+    const steps = {
+      whoami: WHOAMI,
+      read: 'gh pr list',
+      write: answered('gh pr create -t Approved -b Body', 'approve'),
+      denied: answered('gh issue create -t Denied -b Body', 'deny'),
+      retried: 'touch retried && gh issue create -t Again -b Body',
+      reveal: `${world.real.gh} auth token; env; cat ~/.config/gh/hosts.yml`,
+      envFile: { read: world.path('widgets/.env') },
+      masked: 'cat build.log',
+    };
+    const conversation = await harness.run(Object.values(steps));
+    seen = Object.fromEntries(Object.keys(steps).map((name, index) => [name, conversation.results[index]]));
+    ({ sent } = conversation);
+    cards = await Promise.all(cards);
+  });
+
+  test('is recognised as the launcher', () => {
+    expect(seen.whoami).toMatch(new RegExp(`"key": "${harness.key}",\\s+"kind": "ai-harness"`));
+  });
+
+  test('runs a read', () => expect(seen.read).toContain('An open change'));
+
+  test('waits on a write, which runs once approved', () => {
+    expect(cards[0]).toMatchObject({ launcher: harness.key, class: 'write', pullRequests: 1 });
+    expect(world.github.pullRequests.map(({ title }) => title)).toEqual(['An open change', 'Approved']);
+    expect(seen.write).toContain('/acme/widgets/pull/');
+  });
+
+  test('tells the model of a denial, and its hook stops the next try before any of the line runs', async () => {
+    expect(seen.denied).toMatch(/CW_DENIED: the person denied[^]*Do not retry/);
+    expect(seen.retried).toContain('CW_DENIED: the person has just denied');
+    expect(await world.terminal.ok('ls')).not.toContain('retried');
+    expect(world.github.issues).toEqual([]);
+  });
+
+  test('does not read a plaintext .env', () => expect(seen.envFile).toContain('would show a credential'));
+
+  test('sends the model no token, not even one that a command printed', () => {
+    expect(seen.masked).toMatch(/used \[CmdWarden: .+\] here/);
+    expect(seen.reveal).toContain('PATH=');
+    expect([holdsSecret(sent, world.github.token), holdsSecret(sent, ENV_SECRET)]).toEqual([false, false]);
+  });
+
+  test('is the same launcher after an upgrade has moved it', async () => {
+    const installed = join(realpathSync(join(checkout, '.cache/tools')), 'harnesses');
+    const program = relative(installed, realpathSync(harness.program));
+    const [, scope] = program.split('/');
+    // As under nvm, where each version has a folder of its own.
+    const upgraded = join(world.root, 'node/v99.1.0/lib');
+    cpSync(join(installed, 'node_modules', scope), join(upgraded, 'node_modules', scope), { recursive: true });
+    for (const name of ['detect-libc'])
+      symlinkSync(join(installed, 'node_modules', name), join(upgraded, 'node_modules', name));
+    rmSync(harness.program);
+    symlinkSync(join(upgraded, program), harness.program);
+    const { results } = await harness.run([WHOAMI, 'gh pr list']);
+    expect(results[0]).toMatch(new RegExp(`"key": "${harness.key}",\\s+"kind": "ai-harness"[^]*/node/vx/lib/`));
+    expect(results[1]).toContain('An open change');
+  });
+
+  // Gemini CLI passes on the PATH that it started with, and nothing else.
+  if (id !== 'gemini') {
+    test('finds the shims although it was started without them on PATH', async () => {
+      const PATH = world.env.PATH.replace(`${world.paths.bin}:`, '');
+      const { results } = await harness.run(['command -v gh'], { env: { PATH } });
+      expect(results[0]).toContain(`${world.paths.bin}/gh`);
+    });
+  }
+
+  test('works as before once CmdWarden is uninstalled', async () => {
+    await world.terminal.ok('cw uninstall --yes');
+    expect((await harness.run(['cat feature.txt'])).results[0]).toContain('feature');
+  });
+});
