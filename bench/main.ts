@@ -5,6 +5,7 @@ import { checkout } from '../test/rig/tools';
 import { describeRun, markdownOf, type Section, type Table, writeIntoManual } from './report';
 import { cli } from './sections/cli';
 import { clone } from './sections/clone';
+import { hook } from './sections/hook';
 import { memory } from './sections/memory';
 import { network } from './sections/network';
 import { peers } from './sections/peers';
@@ -13,7 +14,7 @@ import { scan } from './sections/scan';
 import { secrets } from './sections/secrets';
 import { shim } from './sections/shim';
 
-const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, proxy, clone, scan, secrets };
+const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, proxy, clone, hook, scan, secrets };
 
 function usage(problem: string): never {
   console.error(`${problem}\nUsage: npm run bench -- [${Object.keys(SECTIONS).join('|')}]... [--quick | --write]`);

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { readConfig } from '../../src/git/config';
-import type { HardenContext } from '../../src/harden/types';
+import type { HardenContext, HardenReport } from '../../src/harden/types';
 import { readLaunchFile } from '../../src/home/launch-file';
 import type { Agent } from '../agent';
 import { GIT_HTTP_KEY, GIT_HTTP_NOTE, hostnameOf } from '../broker/route';
@@ -55,6 +55,13 @@ async function prepareBroker(agent: Agent, context: HardenContext, isPerson: boo
   }
 }
 
+/** For a call that was authorized. */
+export function unhardenFor(call: Call, tools: string[], build: Build): Promise<HardenReport> {
+  return oneAtATime(async () =>
+    (await import('../../src/harden/unharden')).unharden(contextOf(call, isPersonsOwnCommand(call), build), tools),
+  );
+}
+
 export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
   async harden(call, { tools, keepLogin, build }) {
     const { agent } = call;
@@ -88,9 +95,7 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
     await authorize(
       administrativeRequest(call, ['unharden', ...tools], 'puts the logins back where any program can read them', true),
     );
-    return oneAtATime(async () =>
-      (await import('../../src/harden/unharden')).unharden(contextOf(call, isPersonsOwnCommand(call), build), tools),
-    );
+    return unhardenFor(call, tools, build);
   },
 
   /** The new build gets the vault's key, so only the person may name it. */

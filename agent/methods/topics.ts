@@ -14,6 +14,7 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   passkeys: () => import('./passkeys'),
   canary: () => import('./canary'),
   proxy: () => import('./proxy'),
+  setup: () => import('./setup'),
   secrets: () => import('./secrets'),
   env: () => import('./env'),
   backup: () => import('./backup'),

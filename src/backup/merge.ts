@@ -7,7 +7,7 @@ import { loginsIn, type Restored, secretsIn } from './contents';
 
 type Merged = { taken: string[]; kept: string[] };
 
-function secretName({ name, project }: SecretId): string {
+export function secretName({ name, project }: SecretId): string {
   return project ? `${name} in ${project}` : name;
 }
 

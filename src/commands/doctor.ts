@@ -1,20 +1,8 @@
 import { Flags } from '@oclif/core';
 import { thisBuild } from '../cli/build';
 import { CwCommand } from '../cli/command';
-import { type Cell, count, dim, done, table } from '../cli/format';
 import type { DoctorReport } from '../doctor/doctor';
-import type { Finding } from '../doctor/finding';
-
-const MARKS: Record<Finding['status'], Cell> = {
-  ok: { text: '✓', style: 'green' },
-  warning: { text: '!', style: 'yellow' },
-  problem: { text: '✗', style: 'red' },
-};
-
-function rowsOf({ status, check, code, message, fix }: Finding): Cell[][] {
-  const row = [MARKS[status], check, code ? `${code}: ${message}` : message];
-  return fix ? [row, ['', '', dim(fix)]] : [row];
-}
+import { doctorLines } from '../doctor/report';
 
 export default class Doctor extends CwCommand {
   static override summary = 'Check the agent, the vault, the shims and your shells, and name each fix';
@@ -27,13 +15,7 @@ export default class Doctor extends CwCommand {
     const { doctor } = await import('../doctor/doctor');
     const context = { paths: this.paths, env: process.env, cwd: process.cwd(), build: thisBuild() };
     const report = await doctor({ ...context, call: (method, params) => this.call(method, params) }, flags);
-    const problems = report.findings.filter(({ status }) => status === 'problem').length;
-    this.print(
-      ...report.fixed.map((change) => done(`fixed: ${change}`)),
-      ...table(report.findings.flatMap(rowsOf)),
-      '',
-      report.ok ? 'No problems found.' : `${count(problems, 'problem')} found.`,
-    );
+    this.print(...doctorLines(report));
     if (!report.ok) process.exitCode = 1;
     return report;
   }

@@ -8,8 +8,8 @@ export const FIXES = {
   CW_TIMEOUT: `Ask the person to approve it in their own terminal, then run the same command again. ${NO_WORKAROUND}`,
   CW_LOCKED: `Ask the person to run \`cw unlock\` in their own terminal. The login is fine. ${NO_WORKAROUND}`,
   CW_SANDBOXED:
-    'Run the command on its own, with no pipe or prefix, outside the sandbox, or ask the person to let it out. ' +
-    'The login is fine. Do not look for another credential.',
+    'Run the command on its own, with no pipe or prefix, outside the sandbox, or ask the person to let it out ' +
+    'with `cw hook install HARNESS --sandbox`. The login is fine. Do not look for another credential.',
   CW_NO_AGENT: `Ask the person to run \`cw agent start\`, then \`cw doctor\`. The login is fine. ${NO_WORKAROUND}`,
   CW_PIN_CHANGED: `Ask the person to check the new binary and accept it with \`cw harden TOOL\`. ${NO_WORKAROUND}`,
   CW_TAMPERED: `Ask the person to run \`cw doctor --fix\`, which restores the sealed copy. ${NO_WORKAROUND}`,

@@ -1,6 +1,7 @@
 import { type CwError, toCwError } from '../diagnostics/error';
 import { checkAgent, hardenedTools, isNewHome } from './agent-checks';
 import { type DoctorContext, type Finding, type HardenedTools, problem, warning } from './finding';
+import { checkHarnessFiles } from './harness-checks';
 import { checkPins, checkShims } from './install-checks';
 import { checkGhLogins, checkGitConfig } from './login-checks';
 import { checkMachine, checkRunningPrograms } from './machine-checks';
@@ -50,6 +51,7 @@ async function examine(context: DoctorContext): Promise<Examination> {
     path: () => checkShells(context, names),
     git: () => checkGitConfig(context, tools),
     logins: () => checkGhLogins(context, tools),
+    hooks: () => checkHarnessFiles(context),
     restart: () => checkRunningPrograms(context, names),
   };
   const found =

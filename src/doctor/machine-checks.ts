@@ -1,11 +1,7 @@
-import { realpathSync } from 'node:fs';
 import { release, type } from 'node:os';
-import psList from 'ps-list';
 import { mem } from 'systeminformation';
-import { attempt } from '../diagnostics/error';
-import { programOf } from '../launcher/program';
-import { platform } from '../platform';
 import { type DoctorContext, type Finding, ok, orOk, warning } from './finding';
+import { runningPrograms } from './processes';
 import { programBeforeShim } from './shell-checks';
 
 /** Not from `osInfo`, which looks the host's name up on the network. */
@@ -17,10 +13,10 @@ export async function checkMachine(): Promise<Finding[]> {
 
 /** Reads the PATH that this user's harnesses and editors started with, and changes nothing. */
 export async function checkRunningPrograms(context: DoctorContext, tools: string[]): Promise<Finding[]> {
-  const own = (await psList()).filter(({ uid }) => uid === process.getuid?.());
-  const stale = own.flatMap(({ pid, ppid, name }) => {
-    const image = platform.image(pid);
-    const program = programOf(name, image, (path) => attempt(() => realpathSync(path)) ?? path);
+  const own = await runningPrograms();
+  if (!own)
+    return [warning('restart', 'running programs cannot be listed', 'Install `ps`, or restart your harnesses.')];
+  const stale = own.flatMap(({ pid, ppid, image, program }) => {
     const label = program.harness?.name ?? (program.role === 'editor' ? program.name : undefined);
     return label && programBeforeShim(image.env.PATH ?? '', tools, context) ? [{ pid, ppid, label }] : [];
   });

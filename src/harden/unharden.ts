@@ -52,7 +52,9 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   report.changes.push(...removeMenuEntry(paths, env, journal));
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
-  for (const name of shimsOf(report.tools)) {
+  // Harnesses' hooks and MCP entries start this `cw`.
+  const kept = existsSync(paths.harnessFiles) ? 'cw' : undefined;
+  for (const name of shimsOf(report.tools).filter((each) => each !== kept)) {
     for (const file of [name, `${name}.cw-draft`]) rmSync(join(paths.bin, file), { force: true });
   }
   attempt(() => rmdirSync(paths.bin));

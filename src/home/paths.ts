@@ -15,6 +15,7 @@ export function homePaths(root: string) {
     lastUse: join(root, 'last-use'),
     policy: join(root, 'policy.json'),
     journal: join(root, 'journal.json'),
+    harnessFiles: join(root, 'harness-files.json'),
     audit: join(root, 'audit'),
     throwaway: join(root, 'throwaway.json'),
     /** The placeholder proxy's address, and the files that its clients read. */

@@ -15,6 +15,7 @@ import type { TeamApi } from './team';
 import type { CanaryApi } from './canary';
 import type { ProxyApi } from './proxy';
 import type { SecretsApi } from './secrets';
+import type { SetupApi } from './setup';
 import type { SlotsApi } from './slots';
 
 export interface Whoami {
@@ -96,6 +97,7 @@ export type Api = CoreApi &
   PasskeysApi &
   ProxyApi &
   SecretsApi &
+  SetupApi &
   SlotsApi &
   TeamApi;
 
