@@ -9,7 +9,7 @@ import type { HttpClassification, HttpFacts } from './types';
 const OVERRIDE_HEADERS = ['x-http-method-override', 'x-http-method', 'x-method-override'];
 const READS = ['GET', 'HEAD', 'OPTIONS'];
 const WRITES = ['POST', 'PUT', 'PATCH'];
-const NO_TABLES: HttpData = {
+export const NO_TABLES: HttpData = {
   prefixes: [],
   graphqlPaths: [],
   repositoryPaths: [],

@@ -2,7 +2,7 @@ import type { PlannedPush } from '../git/push-target';
 import { stricter } from './classes';
 import { classifyParsed } from './classify';
 import type { Pack } from './pack-format';
-import { isAliasable, packFor } from './packs';
+import { isAliasable, isUnsealed, packFor } from './packs';
 import { parse } from './parse';
 import { declaredContext } from './tools/declared';
 import { ghContext } from './tools/gh';
@@ -37,8 +37,20 @@ const MAX_ALIAS_DEPTH = 10;
 export async function inspect(invocation: Invocation, git: string | undefined): Promise<Inspection> {
   const pack = packFor(invocation.tool);
   if (!pack) return untold(invocation.args.slice(0, 1), 'CmdWarden has no pack for this tool');
+  if (isUnsealed(pack)) return inspectUnsealed(pack, invocation);
   const context = await (CONTEXTS.get(pack.tool) ?? declaredContext)(pack, invocation, git);
   return inspectArguments(pack, context, invocation.args, 0);
+}
+
+async function inspectUnsealed(pack: Pack, invocation: Invocation): Promise<Inspection> {
+  const found = await inspectArguments(pack, declaredContext(pack, invocation), invocation.args, 0).catch(
+    () => undefined,
+  );
+  if (found?.class === 'local') return { ...found, traits: ['offline'] };
+  return {
+    ...untold(invocation.args.slice(0, 1), 'its pack counts only while the vault is open'),
+    secrets: found?.secrets,
+  };
 }
 
 async function inspectArguments(pack: Pack, context: ToolContext, args: string[], depth: number): Promise<Inspection> {

@@ -124,9 +124,8 @@ export interface PlaceData {
 
 /** Where the tool keeps its token before it is hardened. */
 export interface StockData {
-  /** The first that exists counts. `~` is the home folder, and a path with an unset `$VARIABLE` is passed over. */
+  /** YAML or JSON files. `~` is the home folder, and a path that starts with an unset `$VARIABLE` is passed over. */
   files: string[];
-  format: 'yaml' | 'json';
   /** The keys that lead to a token. `{host}` stands for each of the hosts. */
   key: string[];
 }
@@ -137,6 +136,10 @@ export interface CredentialData {
   env: string[];
   /** The only hosts that may receive it, each with its port unless that is 443. */
   hosts: string[];
+  /** The headers that carry it. The default is `Authorization`. */
+  headers?: string[];
+  /** Where a POST is a GraphQL request, which may be a read. */
+  graphqlPaths?: string[];
   stock?: StockData;
   /** `proxy`: the tool honours HTTPS_PROXY, so it gets a placeholder. `none`: it gets the value. */
   route: 'proxy' | 'none';

@@ -3,13 +3,18 @@ import { attempt } from '../diagnostics/error';
 import type { Pack } from './pack-format';
 import { COMMAND_CLASSES } from './types';
 
-const FLAG = String.raw`(\*|[\w.+-]+(\|[\w.-]+)*(=\??|!)?)`;
+const FLAG = String.raw`(\*|\w[\w.+-]*(\|[\w.-]+)*(=\??|!)?)`;
 const COMMAND = String.raw`[\w|-]+( [\w|-]+)*`;
 
 const text = z.string().min(1);
 const position = z.int().nonnegative();
 const commandClass = z.enum(COMMAND_CLASSES);
-const flags = z.string().regex(new RegExp(`^(${FLAG}( ${FLAG})*)?$`));
+const flags = z
+  .string()
+  .regex(
+    new RegExp(`^(${FLAG}( ${FLAG})*)?$`),
+    'must list flags without dashes, with one space between, as in "force|f repo|R="',
+  );
 const traits = z.array(z.enum(['offline', 'anonymous', 'accounts', 'login']));
 const expression = text.refine((source) => attempt(() => new RegExp(source)), 'is no regular expression');
 
@@ -72,7 +77,15 @@ const commandData = z
   .strictObject({ class: commandClass, flags, why: text, traits, secretFlag: text, rules, target, syntax })
   .partial();
 
-const command = z.union([z.string().regex(new RegExp(`^(${COMMAND_CLASSES.join('|')})( ${FLAG})*$`)), commandData]);
+const command = z.union([
+  z
+    .string()
+    .regex(
+      new RegExp(`^(${COMMAND_CLASSES.join('|')})( ${FLAG})*$`),
+      `must be a class (${COMMAND_CLASSES.join(', ')}), then flags without dashes`,
+    ),
+  commandData,
+]);
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'is no name of an environment variable');
 const place = z.strictObject({ flag: text, env: z.array(variable), default: text }).partial();
@@ -83,8 +96,16 @@ const host = z
 const credential = z.strictObject({
   env: z.array(variable).min(1),
   hosts: z.array(host).min(1),
+  headers: z
+    .array(z.string().regex(/^[\w-]+$/, 'is no name of a header'))
+    .min(1)
+    .optional(),
+  graphqlPaths: z.array(z.string().regex(/^\//, 'must start with /')).optional(),
   stock: z
-    .strictObject({ files: z.array(text).min(1), format: z.enum(['yaml', 'json']), key: z.array(text).min(1) })
+    .strictObject({
+      files: z.array(z.string().regex(/^(~|\$\w+)?\//, 'must start with /, ~/ or $VARIABLE/')).min(1),
+      key: z.array(text).min(1),
+    })
     .optional(),
   route: z.enum(['proxy', 'none']),
 });
@@ -99,8 +120,7 @@ const httpRules = z.array(
   }),
 );
 
-/** The shape of a pack's file. The packs that ship are checked by a test, so zod stays off the shim's path. */
-export const packSchema: z.ZodType<Pack> = z.strictObject({
+const fields = z.strictObject({
   $schema: text.optional(),
   version: z.literal(1).optional(),
   tool: z.string().regex(/^[a-z\d][\w-]{0,63}$/, 'is no name of a program'),
@@ -112,7 +132,10 @@ export const packSchema: z.ZodType<Pack> = z.strictObject({
   target: target.optional(),
   aliases: z.record(text, text).optional(),
   aliasable: text.optional(),
-  commands: z.record(z.string().regex(new RegExp(`^${COMMAND}(, ${COMMAND})*$`)), command),
+  commands: z.record(
+    z.string().regex(new RegExp(`^${COMMAND}(, ${COMMAND})*$`), 'must list commands as in "issue list|ls, issue view"'),
+    command,
+  ),
   main: commandData.optional(),
   verbs: z.array(commandData.extend({ words: expression, class: commandClass })).optional(),
   nopt: z.strictObject({ shorthands: z.record(text, text), optionalValues: z.record(text, expression) }).optional(),
@@ -131,3 +154,16 @@ export const packSchema: z.ZodType<Pack> = z.strictObject({
     })
     .optional(),
 });
+
+/** The shape of a pack's file. The packs that ship are checked by a test, so zod stays off the shim's path. */
+export const packSchema: z.ZodType<Pack> = fields;
+
+/** Without the fields that only a built-in tool's own code reads. */
+export const userPackSchema = fields
+  .omit({ aliases: true, aliasable: true, http: true, nopt: true, target: true })
+  .extend({ version: z.literal(1) });
+
+/** The text of shims/pack.schema.json. */
+export function packJsonSchema(): object {
+  return { ...z.toJSONSchema(userPackSchema, { io: 'input', reused: 'ref' }), title: 'A CmdWarden pack' };
+}

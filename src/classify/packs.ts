@@ -19,6 +19,7 @@ const PACK_FILES = typeof BUNDLED_PACKS === 'string' ? BUNDLED_PACKS : '../../sh
 // JSON imports lose their literal types. A test checks each pack against the schema instead.
 const loaded = new Map(Object.entries({ gh: { ...gh, http: githubApi }, git } as unknown as Record<string, Pack>));
 let userPacks: readonly Pack[] = [];
+let areSealed = false;
 
 export function isBuiltIn(tool: string): boolean {
   return TOOLS.includes(tool) || Object.hasOwn(COMPANIONS, tool);
@@ -28,7 +29,7 @@ export function isBuiltIn(tool: string): boolean {
 export function packFor(tool: string): Pack | undefined {
   if (!isBuiltIn(tool)) return userPacks.find((pack) => pack.tool === tool);
   if (!loaded.has(tool)) {
-    loaded.set(tool, JSON.parse(readFileSync(new URL(`${PACK_FILES}${tool}.json`, import.meta.url), 'utf8')) as Pack);
+    loaded.set(tool, JSON.parse(readFileSync(packFile(tool), 'utf8')) as Pack);
   }
   return loaded.get(tool);
 }
@@ -39,8 +40,18 @@ export function packNames(): string[] {
 }
 
 /** The user's own packs, from now on. None of them can stand in for a built-in one. */
-export function useUserPacks(packs: readonly Pack[]): void {
+export function useUserPacks(packs: readonly Pack[], sealed: boolean): void {
   userPacks = packs.filter((pack) => !isBuiltIn(pack.tool));
+  areSealed = sealed;
+}
+
+/** A pack from a file that anyone may have edited is good for telling `local` commands, which are granted nothing. */
+export function isUnsealed(pack: Pack): boolean {
+  return !areSealed && userPacks.includes(pack);
+}
+
+export function packFile(name: string): URL {
+  return new URL(`${PACK_FILES}${name}.json`, import.meta.url);
 }
 
 export function isAliasable(pack: Pack, word: string | undefined): boolean {
