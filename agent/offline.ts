@@ -4,10 +4,12 @@ import { CwError } from '../src/diagnostics/error';
 import { followsPath, locateTool } from '../src/harden/pin';
 import { readLaunchFile } from '../src/home/launch-file';
 import { homePaths } from '../src/home/paths';
+import { loadPacksAsFound } from '../src/packs/kept';
 import { errorFrame } from '../src/protocol/error-frame';
 
 const [root = '', cause, tool = '', ...args] = process.argv.slice(2);
 const paths = homePaths(root);
+loadPacksAsFound(paths);
 const tools = readLaunchFile(paths)?.tools ?? {};
 const { class: commandClass } = await inspect({ tool, args, cwd: '.', env: process.env }, tools.git?.path);
 const projects = followsPath(tool) ? await locateTool(tool, process.env, paths, '.') : undefined;

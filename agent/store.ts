@@ -6,6 +6,7 @@ import { attempt, CwError, toCwError } from '../src/diagnostics/error';
 import { assertKnownVersion, readJson, writeJson } from '../src/home/files';
 import type { HomePaths } from '../src/home/paths';
 import { type Horizon, readHorizon } from '../src/home/throwaway';
+import { loadPacksAsFound, loadSealedPacks } from '../src/packs/kept';
 import type { Keyring } from '../src/platform/types';
 import { emptyPolicy } from '../src/policy/defaults';
 import { LAUNCHER_KINDS, type Policy } from '../src/policy/types';
@@ -51,6 +52,7 @@ export class Store {
     this.policy = this.policyAsFound();
     this.horizon = readHorizon(paths);
     this.lockedByPerson = existsSync(paths.locked);
+    loadPacksAsFound(paths);
   }
 
   get state(): VaultState {
@@ -102,6 +104,7 @@ export class Store {
     const vault = Vault.create(this.paths, key, slots, { ...records, policy: { policy }, horizon: this.horizon });
     this.policy = policy;
     this.audit.open(vault.derivedKey('audit'), true);
+    loadSealedPacks(this.paths, vault);
     this.unlocked = vault;
     this.confirmUnlock();
   }
@@ -122,6 +125,7 @@ export class Store {
     this.tampered = !this.isPolicyOnDisk();
     if (policy.auditExport) this.audit.neededAfter = 0;
     this.audit.open(vault.derivedKey('audit'), false);
+    loadSealedPacks(this.paths, vault);
     this.unlocked = vault;
     this.onOpen();
   }

@@ -19,5 +19,6 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   env: () => import('./env'),
   backup: () => import('./backup'),
   team: () => import('./team'),
+  pack: () => import('./pack'),
   slots: () => import('./slots'),
 };

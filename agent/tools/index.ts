@@ -1,3 +1,4 @@
+import { packFor } from '../../src/classify/packs';
 import { CwError } from '../../src/diagnostics/error';
 import type { HelperAnswer, RunnerApi } from '../../src/protocol/runner';
 import type { Call } from '../call';
@@ -15,6 +16,8 @@ const SUPPORT: Record<string, () => Promise<ToolSupport>> = {
 const GATED_ONLY: ToolSupport = { seal: () => Promise.resolve({}) };
 
 export async function supportFor(tool: string): Promise<ToolSupport> {
+  const pack = Object.hasOwn(SUPPORT, tool) ? undefined : packFor(tool);
+  if (pack?.credential) return (await import('./declared')).declaredSupport(pack, pack.credential);
   return (Object.hasOwn(SUPPORT, tool) ? await SUPPORT[tool]?.() : undefined) ?? GATED_ONLY;
 }
 

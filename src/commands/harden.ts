@@ -19,7 +19,7 @@ export default class Harden extends CwCommand {
     const { argv, flags } = await this.parse(Harden);
     // Checked here too, so that a mistyped name does not create a vault.
     const { checkedTools } = await import('../harden/stores');
-    const tools = checkedTools(argv as string[]);
+    const tools = checkedTools(argv as string[], this.paths);
     const opened = await openVault(this.paths);
     // Shown before the rest, so that an interrupted or failed harden does not lose the recovery code.
     if (opened.created) this.print(...creationLines(opened), '');

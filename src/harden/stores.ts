@@ -1,5 +1,7 @@
 import { packFor, packNames } from '../classify/packs';
 import { CwError } from '../diagnostics/error';
+import type { HomePaths } from '../home/paths';
+import { loadPacksAsFound } from '../packs/kept';
 import type { StockStore } from './types';
 
 const STORES: Record<string, () => Promise<StockStore>> = {
@@ -9,14 +11,17 @@ const STORES: Record<string, () => Promise<StockStore>> = {
 };
 
 export async function storeOf(tool: string): Promise<StockStore | undefined> {
-  return Object.hasOwn(STORES, tool) ? STORES[tool]?.() : undefined;
+  if (Object.hasOwn(STORES, tool)) return STORES[tool]?.();
+  const credential = packFor(tool)?.credential;
+  return credential && (await import('../packs/stock')).declaredStore(tool, credential);
 }
 
 /** The tools once each, in the order of their packs, so that git can use what gh found. */
-export function checkedTools(tools: string[]): string[] {
+export function checkedTools(tools: string[], unopened?: HomePaths): string[] {
+  if (unopened) loadPacksAsFound(unopened);
   const known = packNames();
-  const unknown = tools.find((tool) => !packFor(tool));
-  const fix = `Name one or more of: ${known.join(', ')}.`;
+  const unknown = tools.find((tool) => !known.includes(tool));
+  const fix = `Name one or more of: ${known.join(', ')}. \`cw pack new TOOL\` drafts a pack for another.`;
   if (tools.length === 0) throw new CwError('CW_USAGE', 'no tool was named', fix);
   if (unknown !== undefined) throw new CwError('CW_USAGE', `there is no pack for ${unknown}`, fix);
   return known.filter((tool) => tools.includes(tool));

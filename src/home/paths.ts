@@ -14,6 +14,7 @@ export function homePaths(root: string) {
     vaultCopy: join(root, 'vault.copy.json'),
     lastUse: join(root, 'last-use'),
     policy: join(root, 'policy.json'),
+    packs: join(root, 'packs.json'),
     journal: join(root, 'journal.json'),
     harnessFiles: join(root, 'harness-files.json'),
     audit: join(root, 'audit'),

@@ -14,6 +14,7 @@ import type { Method, None } from './method';
 import type { TeamApi } from './team';
 import type { CanaryApi } from './canary';
 import type { ProxyApi } from './proxy';
+import type { PackApi } from './pack';
 import type { SecretsApi } from './secrets';
 import type { SetupApi } from './setup';
 import type { SlotsApi } from './slots';
@@ -94,6 +95,7 @@ export type Api = CoreApi &
   ConsoleApi &
   EnvApi &
   HookApi &
+  PackApi &
   PasskeysApi &
   ProxyApi &
   SecretsApi &
