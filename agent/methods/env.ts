@@ -7,6 +7,7 @@ import type { EnvApi } from '../../src/protocol/env';
 import { realPath } from '../../src/scan/known-files';
 import type { NewSecret } from '../../src/secrets/types';
 import type { Call, Topic } from '../call';
+import { canaryRecords } from '../canary/records';
 import { administrativeRequest, authorize } from '../pipeline';
 import { listOf, shape, text, words } from './checks';
 import { authorizeOrEnrol } from './enrolment';
@@ -27,7 +28,8 @@ export const topic: Topic<keyof EnvApi> = {
       const path = resolve(call.cwd, params.path);
       const args = ['env', 'import', path, ...params.keys.flatMap((key) => ['--only', key])];
       await authorizeOrEnrol(administrativeRequest(call, args, 'moves secrets from a file into the vault'));
-      return importFile(contextOf(call), path, params.keys);
+      const canaries = canaryRecords(call.agent.store.vault).canaries.map(({ value }) => value);
+      return importFile(contextOf(call), path, params.keys, canaries);
     },
 
     async 'env.undo'(call, params) {

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { redactText } from '../audit/redact';
+import { thisBuild } from '../cli/build';
 import { CwError } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { MIN_SECRET_LENGTH } from '../secrets/finder';
@@ -26,10 +27,8 @@ export interface ImportReport {
   warnings: string[];
 }
 
-/** A harness started from a desktop has no shell's PATH, so the full path is better where there is one. */
-export function cwProgram({ bin }: HomePaths): string {
-  return existsSync(join(bin, 'cw')) ? join(bin, 'cw') : 'cw';
-}
+/** A harness started from a desktop has no shell's PATH, so its config names the home's own `cw` in full. */
+export const cwProgram = ({ bin }: HomePaths): string => join(bin, 'cw');
 
 /** A name that is free, or that holds this very value. An import never overwrites a secret. */
 export function nameFor(key: string, value: string, heldBy: (name: string) => string | undefined): string {
@@ -57,14 +56,20 @@ function warningsFor(path: string, { text }: TextFile, slots: Slot[], moved: Slo
  * Moves the values of these variables into the vault, and leaves references. The values and the record reach the disk
  * before the file is replaced, so a kill at any moment leaves each value in the file, the vault or both.
  */
-export async function importFile({ vault, paths }: ImportContext, path: string, keys: string[]): Promise<ImportReport> {
+export async function importFile(
+  { vault, paths }: ImportContext,
+  path: string,
+  keys: string[],
+  canaries: string[] = [],
+): Promise<ImportReport> {
   const formatName = formatNameOf(path);
   const format = await loadFormat(formatName);
   const file = readTextFile(path);
   const real = realpathSync(path);
   const slots = format.slots(path, file);
   const wanted = new Set(keys);
-  const moving = slots.filter((slot) => wanted.has(slot.key) && isMovable(slot) && !slot.obstacle);
+  const chosen = slots.filter((slot) => wanted.has(slot.key) && isMovable(slot) && !slot.obstacle);
+  const moving = chosen.filter(({ value }) => !canaries.includes(value));
   const imports = importsIn(vault);
   const isOfProject = formatName === 'env-file' || basename(path) === '.envrc';
   const fresh: ImportedFile = {
@@ -76,6 +81,7 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
   const entry = imports[real] ?? fresh;
   const { project } = entry;
   const report: ImportReport = { path, format: formatName, project: project ?? null, moved: [], warnings: [] };
+  if (moving.length < chosen.length) report.warnings.push('A canary stays in the file, where it is of use.');
   if (moving.length === 0) return report;
   assertWritable(path);
 
@@ -112,7 +118,8 @@ export async function importFile({ vault, paths }: ImportContext, path: string, 
       'Put each value on a line of its own, in quotes. Nothing was changed.',
     );
 
-  report.warnings = formatName === 'shell-history' ? [] : warningsFor(path, file, slots, moving);
+  if (formatName !== 'shell-history') report.warnings.push(...warningsFor(path, file, slots, moving));
+  if (format.adapt) (await import('../harnesses/install')).ensureRunner({ paths, build: thisBuild() });
   vault.named.save([...added.values()], [importsNote({ ...imports, [real]: entry })]);
   rewrite(path, file, text);
   return report;

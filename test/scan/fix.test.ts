@@ -36,6 +36,7 @@ const FILES: Record<string, string | Buffer> = {
     `[mcp_servers.b]\ncommand = "env" # mine\nenv = { API_KEY = "${values[7]}" }\n`,
 };
 
+type Server = { command: string; args: string[]; env: Record<string, string> };
 let report: { findings: Finding[]; fixes: { command: string; error?: object; notes: string[] }[] };
 
 beforeAll(async () => {
@@ -67,8 +68,8 @@ test('programs get the values of a fixed .env file and profile', async () => {
 
 test('the servers of fixed MCP configs start with their values, for a harness once the printed rule is added', async () => {
   const claude = JSON.parse(world.read('.claude.json'));
-  const codex = (parseToml(world.read('.codex/config.toml')) as any).mcp_servers;
-  const start = ({ command, args, env }: any, from = world.terminal) =>
+  const codex = (parseToml(world.read('.codex/config.toml')) as { mcp_servers: { a: Server; b: Server } }).mcp_servers;
+  const start = ({ command, args, env }: Server, from = world.terminal) =>
     from.sh([command, ...args], { env: { ...env }, cwd: world.path('app') });
   const { deep } = claude.projects['/a'].mcpServers;
   expect((await start(deep)).stdout.trim()).toBe(backwards(values[2]));

@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'dotenv';
+import type { SecretId } from '../../src/secrets/types';
 import { type World, worlds } from '../rig';
 import { fake, githubToken, privateKey } from './samples';
 
@@ -19,8 +20,8 @@ const read = (name: string, folder: string) =>
     .then(() => world.read('value'));
 const namesOf = async (folder: string): Promise<string[]> =>
   (await world.cwJson('secrets'))
-    .filter(({ project }: any) => project === world.path(folder))
-    .map(({ name }: any) => name);
+    .filter(({ project }: SecretId) => project === world.path(folder))
+    .map(({ name }: SecretId) => name);
 
 test('an import changes only the secret values, and its undo gives the same bytes back', async () => {
   const [token, key] = [githubToken('import'), privateKey()];
@@ -115,6 +116,21 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('-value');
   expect([world.read(`${name}/.env`) === text, await namesOf(name)]).toEqual([true, []]);
+});
+
+test('a canary is left where it is', async () => {
+  world.write('bait/.env', 'A_TOKEN=first-value\n');
+  await world.terminal.ok('cw canary plant .env', inFolder('bait'));
+  const planted = world.read('bait/.env');
+  expect(await world.terminal.ok('cw env import', inFolder('bait'))).toContain('A canary stays');
+  expect(world.read('bait/.env')).toBe(planted.replace('first-value', 'cw://A_TOKEN'));
+});
+
+test('an MCP config that is the first thing imported names a cw that exists', async () => {
+  world.write('mcp/.mcp.json', '{"mcpServers": {"a": {"command": "true", "env": {"A_TOKEN": "first-value"}}}}');
+  await world.terminal.ok('cw env import .mcp.json', inFolder('mcp'));
+  const { command, args } = JSON.parse(world.read('mcp/.mcp.json')).mcpServers.a;
+  expect(await world.terminal.sh([command, ...args], { env: { PATH: '/usr/bin:/bin' } })).toMatchObject({ status: 0 });
 });
 
 test('a harness can neither import nor undo without the person', async () => {

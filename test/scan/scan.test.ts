@@ -145,7 +145,9 @@ test('each usual place gives a finding with its line and fix, and no format show
   for (const [place, , fix] of expected) for (const part of [place, fix]) expect(text.stdout).toContain(part);
   const [run] = sarif.json().runs;
   expect(run.results).toHaveLength(expected.length);
-  expect(run.results.find(({ ruleId }: any) => ruleId === 'env-file').locations[0].physicalLocation).toEqual({
+  expect(
+    run.results.find(({ ruleId }: { ruleId: string }) => ruleId === 'env-file').locations[0].physicalLocation,
+  ).toEqual({
     artifactLocation: { uri: 'code/app/.env.local', uriBaseId: 'CWD' },
     region: { startLine: 2, startColumn: 16 },
   });
