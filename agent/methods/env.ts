@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
+import { thisBuild } from '../../src/cli/build';
 import { CwError } from '../../src/diagnostics/error';
+import { formatNameOf } from '../../src/env/formats/format';
 import { type ImportContext, importFile, nameFor } from '../../src/env/import';
 import { importsIn } from '../../src/env/record';
 import { restoreImportedFiles, undoImport } from '../../src/env/undo';
@@ -28,6 +30,8 @@ export const topic: Topic<keyof EnvApi> = {
       const path = resolve(call.cwd, params.path);
       const args = ['env', 'import', path, ...params.keys.flatMap((key) => ['--only', key])];
       await authorizeOrEnrol(administrativeRequest(call, args, 'moves secrets from a file into the vault'));
+      if (formatNameOf(path) === 'harness-config')
+        (await import('../../src/harnesses/install')).ensureRunner({ paths: call.agent.paths, build: thisBuild() });
       const canaries = canaryRecords(call.agent.store.vault).canaries.map(({ value }) => value);
       return importFile(contextOf(call), path, params.keys, canaries);
     },

@@ -1,7 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { redactText } from '../audit/redact';
-import { thisBuild } from '../cli/build';
 import { CwError } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { MIN_SECRET_LENGTH } from '../secrets/finder';
@@ -119,7 +118,6 @@ export async function importFile(
     );
 
   if (formatName !== 'shell-history') report.warnings.push(...warningsFor(path, file, slots, moving));
-  if (format.adapt) (await import('../harnesses/install')).ensureRunner({ paths, build: thisBuild() });
   vault.named.save([...added.values()], [importsNote({ ...imports, [real]: entry })]);
   rewrite(path, file, text);
   return report;

@@ -86,7 +86,9 @@ test('the servers of fixed MCP configs start with their values, for a harness on
 });
 
 test('undoing every import gives each file its bytes back', async () => {
-  await world.terminal.ok('cw unharden gh git && cw env undo --all');
+  await world.terminal.ok('cw unharden gh git');
+  // The rewritten servers still need it.
+  await world.terminal.ok([`${world.paths.bin}/cw`, 'env', 'undo', '--all']);
   for (const [path, text] of Object.entries(FILES))
     expect(readFileSync(world.path(path), 'latin1')).toBe(Buffer.from(text).toString('latin1'));
 });

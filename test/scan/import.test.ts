@@ -120,7 +120,7 @@ test.each([
 
 test('a canary is left where it is', async () => {
   world.write('bait/.env', 'A_TOKEN=first-value\n');
-  await world.terminal.ok('cw canary plant .env', inFolder('bait'));
+  await world.terminal.ok('cw canary plant --file .env', inFolder('bait'));
   const planted = world.read('bait/.env');
   expect(await world.terminal.ok('cw env import', inFolder('bait'))).toContain('A canary stays');
   expect(world.read('bait/.env')).toBe(planted.replace('first-value', 'cw://A_TOKEN'));
