@@ -7,7 +7,7 @@ import { GIT_HTTP_KEY, GIT_HTTP_NOTE, hostnameOf } from '../broker/route';
 import type { Call, Handlers } from '../call';
 import { isAgent } from '../identity/launchers';
 import { handOver, loads } from '../lifecycle';
-import { administrativeRequest, authorize, isPersonsOwnCommand, record } from '../pipeline';
+import { administrativeRequest, authorize, isPersonsOwnCommand } from '../pipeline';
 import { callersEnvironment } from '../runs/environment';
 import { originOf } from '../runs/hosts';
 import { agentsGit } from '../runs/real-tool';
@@ -15,7 +15,7 @@ import { supportFor } from '../tools';
 import { isGitHubTool } from '../tools/github';
 import { rememberSetup } from '../tools/setup';
 import { oneAtATime } from '../tools/turns';
-import { enrol, firstTerminal } from './enrolment';
+import { authorizeOrEnrol } from './enrolment';
 
 type Build = HardenContext['build'];
 
@@ -71,15 +71,10 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       args,
       "moves the tools' logins into the vault and edits shell profiles",
     );
-    const first = agent.store.obstacle ? undefined : firstTerminal(call);
-    if (first) {
-      record(request, { by: 'policy', decision: 'allow', why: `enrolled ${first.key} as the first terminal` });
-      enrol(agent, first.key, 'terminal');
-      agent.desktop.learnFromTerminal(call.env);
-    } else await authorize(request);
+    const enrolled = await authorizeOrEnrol(request);
 
     return oneAtATime(async () => {
-      const isPerson = first !== undefined || isPersonsOwnCommand(call);
+      const isPerson = enrolled !== null || isPersonsOwnCommand(call);
       const context = contextOf(call, isPerson, build);
       const report = await (await import('../../src/harden/harden')).harden(context, tools, { keepLogin });
       await prepareBroker(agent, context, isPerson);
@@ -87,7 +82,7 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       // The home's copy outlives the package, and a fresh process drops the libraries that only harden needs.
       const dir = realpathSync(`${agent.paths.runtime}/current`);
       if (dir !== import.meta.dirname) await handOver(agent, { dir, node: context.build.node });
-      return { ...report, enrolled: first?.key ?? null };
+      return { ...report, enrolled };
     });
   },
 

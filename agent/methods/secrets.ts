@@ -9,10 +9,10 @@ import { referencedName } from '../../src/secrets/reference';
 import { type NewSecret, SECRET_KINDS } from '../../src/secrets/types';
 import { assertStorable, canonicalBindings } from '../../src/secrets/validate';
 import type { Call, Topic } from '../call';
-import { administrativeRequest, authorize, isPersonsOwnCommand, record, type Request } from '../pipeline';
+import { administrativeRequest, authorize, isPersonsOwnCommand, type Request } from '../pipeline';
 import { release } from '../secrets/release';
 import { flag, listOf, none, oneOf, shape, text, words } from './checks';
-import { enrol, firstTerminal } from './enrolment';
+import { authorizeOrEnrol } from './enrolment';
 
 type Read = SecretsApi['secrets.read']['result'];
 
@@ -104,17 +104,12 @@ export const topic: Topic<keyof SecretsApi> = {
       const args = ['save', ...secrets.flatMap(saveWords), ...(force ? ['--force'] : [])];
       const why = force ? 'saves a secret, over any of that name' : 'saves a new secret';
       const request = administrativeRequest(call, args, why);
-      const first = agent.store.obstacle ? undefined : firstTerminal(call);
-      if (first) {
-        record(request, { by: 'policy', decision: 'allow', why: `enrolled ${first.key} as the first terminal` });
-        enrol(agent, first.key, 'terminal');
-        agent.desktop.learnFromTerminal(call.env);
-      } else await authorize(request);
+      const enrolled = await authorizeOrEnrol(request);
       // Another command may have taken the name while the card waited.
       if (!force) assertFree(call, secrets);
       const saved = agent.store.vault.named.save(secrets);
       if (saved.some(({ kind }) => kind === 'op')) (await import('../secrets/one-password')).learnOnePassword(call);
-      return { saved, enrolled: first?.key ?? null };
+      return { saved, enrolled };
     },
 
     async 'secrets.delete'(call, { name, project, global }) {

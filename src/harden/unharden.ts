@@ -2,6 +2,7 @@ import { existsSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { removeMenuEntry } from '../console/menu-entry';
 import { attempt } from '../diagnostics/error';
+import { importsIn } from '../env/record';
 import { formerHelpers } from '../logins/git-helpers';
 import { loginName, vaultLogins } from '../logins/login-list';
 import { removeCreatedFolders } from './blocks';
@@ -53,7 +54,8 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
   // Harnesses' hooks and MCP entries start this `cw`.
-  const kept = existsSync(paths.harnessFiles) ? 'cw' : undefined;
+  const wrapsServers = Object.values(importsIn(context.vault)).some(({ format }) => format === 'harness-config');
+  const kept = wrapsServers || existsSync(paths.harnessFiles) ? 'cw' : undefined;
   for (const name of shimsOf(report.tools).filter((each) => each !== kept)) {
     for (const file of [name, `${name}.cw-draft`]) rmSync(join(paths.bin, file), { force: true });
   }

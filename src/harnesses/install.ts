@@ -25,7 +25,7 @@ export function partName({ harness, purpose }: Pick<Part, 'harness' | 'purpose'>
 }
 
 /** Hooks and MCP entries start the home's own `cw`, which `cw harden` may not have put there yet. */
-function ensureRunner({ paths, build }: InstallContext): void {
+export function ensureRunner({ paths, build }: Pick<InstallContext, 'paths' | 'build'>): void {
   if (existsSync(ownServer(paths).command)) return;
   assertOwnShimFolder(paths);
   installRuntime(paths, build);
