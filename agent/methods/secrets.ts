@@ -30,8 +30,10 @@ function projectFolder({ cwd }: Call, given: string): string {
 }
 
 async function prepare(call: Call, given: NewSecret): Promise<NewSecret> {
-  const secret = { ...given, ...canonicalBindings(given) };
-  if (given.project !== undefined) secret.project = projectFolder(call, given.project);
+  const project = given.project === undefined ? undefined : projectFolder(call, given.project);
+  // A renewed value goes where the old one went.
+  const replaced = given.hosts ? undefined : call.agent.store.vault.named.get({ name: given.name, project });
+  const secret = { ...given, project, ...canonicalBindings(replaced ?? given) };
   assertStorable(secret);
   if (secret.kind === 'totp') (await import('../../src/secrets/totp')).totpCode(secret.value);
   return secret;
@@ -133,8 +135,10 @@ export const topic: Topic<keyof SecretsApi> = {
     },
 
     async 'secrets.list'(call) {
+      const { store } = call.agent;
+      if (store.state === 'absent' || store.vault.named.all().length === 0) return [];
       await authorize(lookRequest(call, ['secrets'], 'read', "lists the secrets' names"));
-      const secrets = call.agent.store.vault.named.list();
+      const secrets = store.vault.named.list();
       if (isPersonsOwnCommand(call)) return secrets;
       return secrets.map((secret) => (secret.kind === 'canary' ? { ...secret, kind: 'value' } : secret));
     },

@@ -58,7 +58,8 @@ async function start(world: World, rounds: number): Promise<Table> {
 
 const VARLOCK: (typeof PEERS)[string] = {
   label: '`varlock run`',
-  fetch: ['npm', 'varlock'],
+  // For Node 20, npm would pick an early preview.
+  fetch: ['npm', 'varlock@1.20.0'],
   setUp(world, varlock, dir) {
     world.env.VARLOCK_TELEMETRY_DISABLED = 'true';
     const file = world.write(join(dir, '.env.schema'), `# @sensitive=false\nSECRET=${SECRET}\n`);

@@ -44,7 +44,7 @@ export default class Save extends CwCommand {
       throw new CwError('CW_USAGE', '`cw save` takes one name, and no value', fix);
     }
     const given = { hosts: flags.host, headers: flags.header, queryFields: flags.query, bodyFields: flags.field };
-    const bindings = canonicalBindings(given);
+    const bindings = flags.host && canonicalBindings(given);
     if (!flags.host && (flags.header || flags.query || flags.field)) {
       throw new CwError('CW_USAGE', '--header, --query and --field need a host', 'Add --host HOST.');
     }

@@ -22,6 +22,8 @@ function foldersFrom(cwd: string): string[] {
 /** The named secrets of an open vault. It decides nothing: callers go through `authorize` first. */
 export class SecretStore {
   private cached: Map<string, NamedSecret> | undefined;
+  /** By record. Each is unsealed once, since hiding them takes them all. */
+  private values = new Map<string, string>();
   private byHost: Map<string, NamedSecret[]> | undefined;
 
   constructor(
@@ -88,8 +90,9 @@ export class SecretStore {
 
   /** As it was saved. `release` in the agent turns a seed into a code, and a reference into its value. */
   stored(id: SecretId): string {
-    const value = this.vault.note<string>(recordOf(id));
+    const value = this.values.get(recordOf(id)) ?? this.vault.note<string>(recordOf(id));
     if (value === undefined) throw new CwError('CW_NO_SECRET', `the secret ${id.name} has been deleted`);
+    this.values.set(recordOf(id), value);
     return value;
   }
 
@@ -125,9 +128,10 @@ export class SecretStore {
     this.write(catalogue, [...ids.map((id): [string, unknown] => [recordOf(id), undefined]), ...notes]);
   }
 
-  /** The vault calls this after each change to its records. */
+  /** The vault calls this after each change to a secret's records. */
   forget(): void {
     this.cached = this.byHost = undefined;
+    this.values = new Map();
   }
 
   private get catalogue(): Map<string, NamedSecret> {
@@ -135,7 +139,9 @@ export class SecretStore {
   }
 
   private write(catalogue: Map<string, NamedSecret>, records: [string, unknown][]): void {
+    const { values } = this;
+    for (const [record] of records) values.delete(record);
     this.vault.setNotes([...records, [CATALOGUE, [...catalogue.values()]]]);
-    this.cached = catalogue;
+    [this.cached, this.values] = [catalogue, values];
   }
 }

@@ -139,6 +139,8 @@ export class Vault implements OpenVault {
     writeVaultFiles(this.paths, content);
     this.content = content;
     this.ids = ids;
+    // Unsealing thousands of values again would hold up the next command, so other notes leave them be.
+    if (!changes.some(([name]) => /^(login|secret)/.test(name))) return;
     this.loginList = this.finder = undefined;
     this.named.forget();
   }

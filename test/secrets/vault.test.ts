@@ -44,6 +44,8 @@ test('the list has names, hosts and last use, and no value reaches it or the dis
     bodyFields: ['pw'],
   };
   expect(await listed('API')).toMatchObject([{ ...bindings, kind: 'value', lastUsedAt: null }]);
+  await save(world, 'API --force', VALUE + 3);
+  expect(await listed('API')).toMatchObject([bindings]);
   const generation = () => JSON.parse(world.read('.cmdwarden/vault.json')).generation;
   const before = generation();
   await terminal.ok('for turn in 1 2 3; do cw inject +API -- true; done');

@@ -5,6 +5,9 @@ pub const HEAD: usize = 4;
 /// A terminal turns the `\r\n` of a program into `\r\r\n`.
 const MAX_BREAK: usize = 3;
 
+/// This much of a large form counts as the form. It tells too much, and going back over it again and again would be slow.
+const TELLING: usize = 1024;
+
 #[derive(Clone, Copy)]
 pub struct Form<'a> {
     pub bytes: &'a [u8],
@@ -17,6 +20,14 @@ pub struct Walk<'a> {
     pub longest: Option<(usize, &'a str)>,
     /// The input ended inside a form.
     pub is_open: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn found(&mut self, length: usize, label: &'a str) {
+        if self.longest.is_none_or(|(longest, _)| length > longest) {
+            self.longest = Some((length, label));
+        }
+    }
 }
 
 pub struct Forms<'a> {
@@ -42,7 +53,7 @@ impl<'a> Forms<'a> {
         let (mut depth, mut at, mut breaks) = (0, 0, 0);
         while let (Some(first), Some(last)) = (range.first(), range.last()) {
             if first.bytes.len() == depth {
-                walk.longest = walk.longest.filter(|(length, _)| *length >= at).or(Some((at, first.label)));
+                walk.found(at, first.label);
                 range = &range[1..];
                 continue;
             }
@@ -67,6 +78,9 @@ impl<'a> Forms<'a> {
                 (range, step) = (next, 1);
             }
             (depth, at, breaks) = (depth + step, at + step, 0);
+            if let Some(form) = range.first().filter(|_| depth >= TELLING) {
+                walk.found(at, form.label);
+            }
         }
     }
 }

@@ -36,20 +36,22 @@ impl<'a> Patterns<'a> {
         let (exact, wrappable) = (Forms::new(exact, false), Forms::new(wrappable, true));
         let mut filter: Box<[u8; 1 << FILTER_BITS]> = vec![0; 1 << FILTER_BITS].try_into().expect("it has that size");
         for head in exact.heads().chain(wrappable.heads()) {
-            filter[slot(head)] = 1;
+            filter[slot(head)] |= bit(head);
         }
         Patterns { exact, wrappable, filter }
     }
 
     /// The next place where a form may start. Each of the last few bytes is one.
     fn candidate(&self, input: &[u8], mut at: usize) -> usize {
+        let may_start = |head: &[u8]| self.filter[slot(head)] & bit(head) != 0;
         while let Some(block) = input[at..].first_chunk::<{ BLOCK + HEAD - 1 }>() {
-            if (0..BLOCK).fold(0, |hits, offset| hits | self.filter[slot(&block[offset..])]) != 0 {
-                break;
+            let is_near = (0..BLOCK).fold(0, |hits, offset| hits | self.filter[slot(&block[offset..])]) != 0;
+            if is_near && let Some(offset) = block.windows(HEAD).position(may_start) {
+                return at + offset;
             }
             at += BLOCK;
         }
-        at + input[at..].windows(HEAD).take_while(|head| self.filter[slot(head)] == 0).count()
+        at + input[at..].windows(HEAD).take_while(|head| !may_start(head)).count()
     }
 
     fn walk(&self, input: &[u8]) -> Walk<'a> {
@@ -60,9 +62,17 @@ impl<'a> Patterns<'a> {
     }
 }
 
-#[inline(always)]
+fn hash(head: &[u8]) -> u32 {
+    u32::from_le_bytes([head[0], head[1], head[2], head[3]]).wrapping_mul(0x9e37_79b1)
+}
+
 fn slot(head: &[u8]) -> usize {
-    (u32::from_le_bytes([head[0], head[1], head[2], head[3]]).wrapping_mul(0x9e37_79b1) >> (32 - FILTER_BITS)) as usize
+    (hash(head) >> (32 - FILTER_BITS)) as usize
+}
+
+/// The hash's next three bits pick one of a slot's eight.
+fn bit(head: &[u8]) -> u8 {
+    1 << (hash(head) >> (32 - FILTER_BITS - 3) & 7)
 }
 
 /// One stream. At each place the longest form wins, and only bytes that may begin a form are held back.

@@ -107,3 +107,9 @@ fn a_wrapped_form_is_found_wherever_its_lines_end() {
         }
     }
 }
+
+#[test]
+fn most_of_a_large_form_is_masked_too() {
+    let forms = ["x".repeat(1 << 20)];
+    assert_eq!(masked(&patterns(&forms, false), &format!("{}.", &forms[0][1..]), false, || 65536), "<1>.");
+}

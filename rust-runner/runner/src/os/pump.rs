@@ -22,7 +22,8 @@ struct Flow<'a> {
     pause_at: Option<Instant>,
 }
 
-/// Runs until every writer has gone. `runner` is shut when the command has ended, and closed here once its output is out.
+/// Runs until every writer has gone. `runner` is shut when the command has ended. Once its output is out, this
+/// answers with a byte if it has to stay.
 pub fn pump(channels: Vec<Channel>, output: &Output, runner: UnixStream) {
     let patterns = output.patterns();
     let flow = |channel| Flow { channel, masker: Masker::new(&patterns), pause_at: None };
@@ -43,11 +44,11 @@ pub fn pump(channels: Vec<Channel>, output: &Output, runner: UnixStream) {
             // Dropping the channel passes a reader's leaving on to the command, as SIGPIPE.
             sink.write(flow.channel.target, &masked).is_ok() && read.is_some()
         });
-        if fds[0].revents != 0 {
+        if fds[0].revents != 0 && !flows.is_empty() {
             let backlog = backlog.get_or_insert(0);
             *backlog += moved;
-            if moved == 0 || *backlog > MAX_BACKLOG {
-                runner = None;
+            if let Some(mut runner) = runner.take_if(|_| moved == 0 || *backlog > MAX_BACKLOG) {
+                let _ = runner.write(b".");
             }
         }
     }

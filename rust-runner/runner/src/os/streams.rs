@@ -72,6 +72,10 @@ impl Streams {
 }
 
 impl Channel {
+    pub fn is_line_by_line(&self) -> bool {
+        settings_of(self.source.as_raw_fd()).c_lflag & libc::ICANON != 0
+    }
+
     /// The kernel tells an interactive command of the new size.
     pub fn resize(&self) {
         // SAFETY: the size is a live local.

@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// Between SIGTERM and SIGKILL, for a command that has run out of time.
 const GRACE: Duration = Duration::from_secs(2);
+/// A command that ends this soon leaves what was typed ahead to the shell. The pty could not give it back.
+const TYPE_AHEAD: Duration = Duration::from_millis(250);
 const RECHECK: Duration = Duration::from_millis(20);
 
 /// `start` becomes the command. Gives its status, or nothing if it ran out of time.
@@ -103,17 +105,21 @@ struct Run {
 impl Run {
     /// False if the deadline came first.
     fn wait(&mut self, deadline: Option<Instant>) -> bool {
+        let started = Instant::now();
         while self.status.is_none() {
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 return false;
             }
+            let is_early =
+                self.raw.is_some() && started.elapsed() < TYPE_AHEAD && self.streams.channels[0].is_line_by_line();
             let keyboard = match (&self.raw, self.keys.is_empty()) {
                 (None, _) => watching(-1, 0),
+                _ if is_early => watching(-1, 0),
                 (_, true) => watching(0, libc::POLLIN),
                 (_, false) => watching(self.streams.channels[0].source.as_raw_fd(), libc::POLLOUT),
             };
             let mut fds = [watching(self.signal_file.as_raw_fd(), libc::POLLIN), keyboard];
-            poll(&mut fds, deadline);
+            poll(&mut fds, if is_early { Some(Instant::now() + RECHECK) } else { deadline });
             if fds[0].revents != 0 {
                 self.take_signal();
             } else if fds[1].revents != 0 {
@@ -221,12 +227,16 @@ impl Run {
     }
 
     /// Waits until the pump has passed on what the command wrote, or until the caller has had enough.
-    fn drain(&mut self, pump: &UnixStream) {
+    fn drain(&mut self, mut pump: &UnixStream) {
         let _ = pump.shutdown(Shutdown::Write);
         loop {
             let mut fds = [pump.as_raw_fd(), self.signal_file.as_raw_fd()].map(|fd| watching(fd, libc::POLLIN));
             poll(&mut fds, None);
             if fds[0].revents != 0 {
+                if pump.read(&mut [0]).is_ok_and(|length| length == 0) {
+                    // SAFETY: a plain system call. A container's first process may never collect an orphan.
+                    unsafe { libc::waitpid(self.pump, std::ptr::null_mut(), 0) };
+                }
                 return;
             }
             let signal = if fds[1].revents != 0 { self.take_signal() } else { 0 };
