@@ -9,7 +9,7 @@ import { referencedName } from '../../src/secrets/reference';
 import { type NewSecret, SECRET_KINDS } from '../../src/secrets/types';
 import { assertStorable, canonicalBindings } from '../../src/secrets/validate';
 import type { Call, Topic } from '../call';
-import { administrativeRequest, authorize, isPersonsOwnCommand, type Request } from '../pipeline';
+import { administrativeRequest, authorize, type Request } from '../pipeline';
 import { release } from '../secrets/release';
 import { flag, listOf, none, oneOf, shape, text, words } from './checks';
 import { authorizeOrEnrol } from './enrolment';
@@ -105,8 +105,7 @@ export const topic: Topic<keyof SecretsApi> = {
       if (!force) assertFree(call, secrets);
       const args = ['save', ...secrets.flatMap(saveWords), ...(force ? ['--force'] : [])];
       const why = force ? 'saves a secret, over any of that name' : 'saves a new secret';
-      const request = administrativeRequest(call, args, why);
-      const enrolled = await authorizeOrEnrol(request);
+      const enrolled = await authorizeOrEnrol(administrativeRequest(call, args, why));
       // Another command may have taken the name while the card waited.
       if (!force) assertFree(call, secrets);
       const saved = agent.store.vault.named.save(secrets);
@@ -138,9 +137,7 @@ export const topic: Topic<keyof SecretsApi> = {
       const { store } = call.agent;
       if (store.state === 'absent' || store.vault.named.all().length === 0) return [];
       await authorize(lookRequest(call, ['secrets'], 'read', "lists the secrets' names"));
-      const secrets = store.vault.named.list();
-      if (isPersonsOwnCommand(call)) return secrets;
-      return secrets.map((secret) => (secret.kind === 'canary' ? { ...secret, kind: 'value' } : secret));
+      return store.vault.named.list();
     },
 
     'secrets.read': (call, { name }) => read(call, name),

@@ -1,6 +1,5 @@
 import { MIN_SECRET_LENGTH, type ValueFinder } from '../secrets/finder';
 
-export { MIN_SECRET_LENGTH };
 export const HIDDEN = '[hidden]';
 const MAX_REASON = 200;
 

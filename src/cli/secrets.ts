@@ -3,7 +3,7 @@ import { MIN_MASKED_LENGTH } from '../secrets/forms';
 import type { ListedSecret, NamedSecret, SecretId, SecretKind } from '../secrets/types';
 import { dim, hint, localTime, table } from './format';
 
-const KIND_WORDS: Record<SecretKind, string> = { value: '', totp: 'TOTP seed', op: '1Password', canary: 'canary' };
+const KIND_WORDS: Record<SecretKind, string> = { value: '', totp: 'TOTP seed', op: '1Password' };
 
 export function describeId({ name, project }: SecretId): string {
   return project ? `${name} of ${project}` : name;

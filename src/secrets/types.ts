@@ -1,5 +1,5 @@
-export const SECRET_KINDS = ['value', 'totp', 'op', 'canary'] as const;
-/** What is stored: the value itself, a TOTP seed, a 1Password `op://` reference, or a planted fake. */
+export const SECRET_KINDS = ['value', 'totp', 'op'] as const;
+/** What is stored: the value itself, a TOTP seed, or a 1Password `op://` reference. */
 export type SecretKind = (typeof SECRET_KINDS)[number];
 
 export const MAX_VALUE_BYTES = 1024 * 1024;
