@@ -19,7 +19,6 @@ import { unhardenFor } from './harden';
 import { permitKeyHandling } from './vault';
 
 /** A canary is a decoy, and nobody's loss. */
-const secretsOf = ({ named }: Vault) => named.all().filter(({ kind }) => kind !== 'canary');
 
 async function restoreFiles({ agent: { store, paths }, env }: Call, undone: Undone): Promise<void> {
   const { files, failed } = await restoreImportedFiles({ vault: store.vault, paths });
@@ -49,7 +48,7 @@ async function unhardenAll(call: Call, build: HardenContext['build'], undone: Un
 
 /** JSON, which holds any value exactly. */
 function exportHoldings(vault: Vault, path: string): void {
-  const secrets = secretsOf(vault).map((secret) => ({ ...secret, value: vault.named.stored(secret) }));
+  const secrets = vault.named.all().map((secret) => ({ ...secret, value: vault.named.stored(secret) }));
   const logins = vault.logins().map((login) => ({ ...login, value: vault.secretOf(login) }));
   const content = `${JSON.stringify({ version: 1, secrets, logins }, null, 2)}\n`;
   try {
@@ -78,7 +77,7 @@ export const topic: Topic<keyof SetupApi> = {
       // The home may stay, and its `cw` may be the only one left.
       if (readLaunchFile(paths)) installShims(paths, []);
 
-      undone.held = { logins: vault.logins().map(loginName), secrets: secretsOf(vault).map(secretName) };
+      undone.held = { logins: vault.logins().map(loginName), secrets: vault.named.all().map(secretName) };
       if (exportTo && undone.held.logins.length + undone.held.secrets.length > 0) {
         exportHoldings(vault, exportTo);
         undone.changes.push(`wrote what only the vault held to ${exportTo}, in plain text`);

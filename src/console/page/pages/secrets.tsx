@@ -12,7 +12,7 @@ import { plural, shortPath, Time } from '../text';
 type Edit = { kind: 'add' } | { kind: 'replace' | 'bind'; secret: ListedSecret };
 type Value = (name: string) => string;
 
-const KINDS: Partial<Record<SecretKind, string>> = { totp: 'One-time codes', op: '1Password', canary: 'Canary' };
+const KINDS: Partial<Record<SecretKind, string>> = { totp: 'One-time codes', op: '1Password' };
 const BLAME = { hosts: /not a host/, project: /^the project/, name: /secret's name|secret named/, value: /./ };
 const HOSTS_HINT = 'Exact hosts, with commas between them. The proxy sends it to no other.';
 const MAX_ROWS = 200;
