@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, rmSync, statSync, watch } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -12,9 +11,6 @@ import { Agent } from './agent';
 import { hintPath } from './console/hint';
 import { serve } from './transport';
 
-/** Handed down by the runner, or by the agent that this one replaces. */
-const LISTENER_FD = 3;
-const LOCK_FD = 4;
 const DRAIN_LIMIT_MS = 2000;
 const POLL_MS = 5;
 const LOAD_LIMIT_MS = 10_000;
@@ -35,8 +31,7 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   const agent = new Agent(paths, build);
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));
-  agent.listener = createServer({ allowHalfOpen: true }, (socket) => serve(agent, socket));
-  agent.listener.listen({ fd: LISTENER_FD, backlog: 1024 });
+  agent.listener = platform.listen(paths, (socket) => serve(agent, socket));
   attempt(() => exitWithSocket(agent));
   void agent.broker.proxy.resume();
   if (existsSync(hintPath(paths))) (await import('./console/console')).consoleOf(agent).resume().catch(console.error);
@@ -125,7 +120,7 @@ async function startSuccessor(agent: Agent, { dir, node }: Build) {
   const child = spawn(node, [join(dir, 'agent.mjs'), agent.paths.root, '--handover'], {
     env: {},
     detached: true,
-    stdio: ['pipe', 'pipe', 'inherit', LISTENER_FD, LOCK_FD],
+    stdio: ['pipe', 'pipe', 'inherit', ...platform.handedDown],
   });
   const dismiss = (): void => {
     process.off('exit', dismiss);

@@ -8,6 +8,14 @@ import { BuildError, root, run } from './project.mjs';
 const workspace = join(root, 'rust-runner');
 // A shell that has just installed Rust does not have it on PATH yet.
 const env = { ...process.env, PATH: [process.env.PATH, join(homedir(), '.cargo', 'bin')].join(delimiter) };
+const STATIC = '-C target-feature=+crt-static';
+
+/** By a part of Rust's name for the target: what cargo calls each file, and the flags that it is built with. */
+const SYSTEMS = {
+  linux: { runner: ['cw-runner', STATIC], addon: ['libcw_system.so', ''], usesKeyringAddon: true },
+  windows: { runner: ['cw-runner.exe', STATIC], addon: ['cw_system.dll', STATIC] },
+  darwin: { runner: ['cw-runner', ''], addon: ['libcw_system.dylib', ''], usesKeyringAddon: true },
+};
 
 function hostTriple() {
   const { stdout } = spawnSync('cargo', ['-vV'], { cwd: workspace, env, encoding: 'utf8' });
@@ -20,25 +28,32 @@ function hostTriple() {
 }
 
 /** Each package has a target folder of its own, since a change of flags would rebuild everything in a shared one. */
-async function cargoBuild(name, triple, flags) {
+async function cargoBuild(name, triple, [file, flags]) {
   const target = join(workspace, 'target', name);
   const args = ['build', '--quiet', '--release', '--locked', '-p', name, '--target', triple, '--target-dir', target];
-  await run('cargo', args, { cwd: workspace, env: { ...env, RUSTFLAGS: flags } });
-  return join(target, triple, 'release');
+  // RUSTFLAGS would hide the flags that a cross toolchain gives for its target.
+  const toolchains = env[`CARGO_TARGET_${triple.toUpperCase().replaceAll('-', '_')}_RUSTFLAGS`] ?? '';
+  await run('cargo', args, { cwd: workspace, env: { ...env, RUSTFLAGS: `${flags} ${toolchains}` } });
+  return join(target, triple, 'release', file);
 }
 
-/** The binary that @napi-rs/keyring itself picks for this machine. */
-function keyringAddon() {
+/** The binary that @napi-rs/keyring itself picks for this machine, or its package for another. */
+function keyringAddon(triple) {
   const require = createRequire(import.meta.url);
-  require('@napi-rs/keyring');
-  return Object.keys(require.cache).find((path) => /keyring[^/\\]*\.node$/.test(path));
+  if (triple === hostTriple()) {
+    require('@napi-rs/keyring');
+    return Object.keys(require.cache).find((path) => /keyring[^/\\]*\.node$/.test(path));
+  }
+  const cpu = triple.startsWith('aarch64') ? 'arm64' : 'x64';
+  const system = triple.includes('darwin') ? `darwin-${cpu}` : `linux-${cpu}-${triple.split('-').at(-1)}`;
+  return require.resolve(`@napi-rs/keyring-${system}`);
 }
 
-export async function buildNative(out) {
-  const triple = hostTriple();
-  const runner = await cargoBuild('cw-runner', triple, '-C target-feature=+crt-static');
-  const system = await cargoBuild('cw-system', triple, '');
-  copyFileSync(join(runner, 'cw-runner'), join(out, 'cw-runner'));
-  copyFileSync(join(system, 'libcw_system.so'), join(out, 'system.node'));
-  copyFileSync(keyringAddon(), join(out, 'keyring.node'));
+/** These files are all that differs between the builds for two systems. */
+export async function buildNative(out, triple = hostTriple()) {
+  const system = Object.entries(SYSTEMS).find(([name]) => triple.includes(name))?.[1];
+  if (!system) throw new BuildError(`CmdWarden does not run on ${triple}.`);
+  copyFileSync(await cargoBuild('cw-runner', triple, system.runner), join(out, system.runner[0]));
+  copyFileSync(await cargoBuild('cw-system', triple, system.addon), join(out, 'system.node'));
+  if (system.usesKeyringAddon) copyFileSync(keyringAddon(triple), join(out, 'keyring.node'));
 }

@@ -1,10 +1,8 @@
+import { forThisSystem } from './choose';
 import { linux } from './linux';
 import type { Platform, ProcessId } from './types';
 
-export { replaceProcess } from './linux/addon';
-export { socketAddress } from './linux/sockets';
-
-export const platform: Platform = linux;
+export const platform = forThisSystem<Platform>({ linux });
 
 export function isAlive({ pid, start }: ProcessId): boolean {
   return platform.status(pid)?.start === start;

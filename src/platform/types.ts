@@ -1,5 +1,7 @@
+import type { StdioOptions } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Environment } from '../classify/types';
+import type { HomePaths } from '../home/paths';
 
 /** A pid is reused; with its start time it names one process. */
 export interface ProcessId {
@@ -40,7 +42,11 @@ export interface MachineSeal {
   open(sealed: string): Promise<string>;
 }
 
-/** All that differs by operating system. */
+export interface Listener {
+  close(): void;
+}
+
+/** All that differs by operating system, but for the desktop: see `desktop-types.ts`. */
 export interface Platform {
   /** Undefined once the process has ended. */
   status(pid: number): ProcessStatus | undefined;
@@ -49,6 +55,15 @@ export interface Platform {
   tree(pid: number): Iterable<number>;
   /** Newest first, as far as pids tell. */
   allProcesses(): number[];
+
+  /** Makes this process the home's one agent. */
+  listen(paths: HomePaths, serve: (socket: Socket) => void): Listener;
+  /** What an agent's successor inherits after its three streams. */
+  handedDown: Exclude<StdioOptions, string>;
+  /** Rejects with ENOENT or ECONNREFUSED when no agent listens. */
+  connect(paths: HomePaths): Promise<Socket>;
+  /** Returns only on failure, with its cause. */
+  replaceProcess(argv: string[]): string;
 
   /** The pid behind a local socket, if it is this user's and visible from here. */
   socketPeer(socket: Socket): number | undefined;

@@ -12,6 +12,8 @@ pub struct Home {
     pub build: PathBuf,
     /// The Node that ran npm's `cw`, in a home that may have no launch file yet.
     node: Option<PathBuf>,
+    /// The home that holds this binary, whose launch file says how to start Node.
+    own_root: PathBuf,
 }
 
 /// Written by `src/home/launch-file.ts`.
@@ -34,11 +36,19 @@ impl Home {
     pub fn of_this_binary() -> Option<Home> {
         let build = std::env::current_exe().ok()?.parent()?.to_owned();
         let root = build.ancestors().take(3).last()?.to_owned();
-        Some(Home { root, build, node: None })
+        Some(Home { own_root: PathBuf::clone(&root), root, build, node: None })
     }
 
     pub fn with_root(self, root: &OsStr) -> Home {
         Home { root: root.into(), ..self }
+    }
+
+    /// `cw` serves the home that CW_HOME names, wherever it was started from. Shims and hooks serve only their own.
+    pub fn or_named_in_environment(self) -> Home {
+        match std::env::var_os("CW_HOME").and_then(|root| std::path::absolute(root).ok()) {
+            Some(root) => Home { root, ..self },
+            None => self,
+        }
     }
 
     pub fn with_node(self, node: &OsStr) -> Home {
@@ -49,7 +59,7 @@ impl Home {
         if let Some(node) = self.node.clone() {
             return Some(LaunchFile { node, cli: vec![self.build.join("cli.cjs")], tools: HashMap::new() });
         }
-        serde_json::from_slice(&std::fs::read(self.root.join("launch.json")).ok()?).ok()
+        serde_json::from_slice(&std::fs::read(self.own_root.join("launch.json")).ok()?).ok()
     }
 
     /// `cw` with these arguments, for this home.

@@ -1,4 +1,4 @@
-import { fileURLToPath } from 'node:url';
+import { loadAddon } from '../addon';
 
 /** `rust-runner/system`. */
 interface SystemCalls {
@@ -10,23 +10,4 @@ interface SystemCalls {
   loopbackClient(clientPort: number, serverPort: number, isIpv6: boolean): { inode: number; uid: number } | null;
 }
 
-let loaded: SystemCalls | undefined;
-
-/** A file beside the running bundle. */
-export function buildFile(name: string): string {
-  return fileURLToPath(new URL(name, import.meta.url));
-}
-
-export function system(): SystemCalls {
-  if (!loaded) {
-    const addon = { exports: {} };
-    process.dlopen(addon, buildFile('system.node'));
-    loaded = addon.exports as SystemCalls;
-  }
-  return loaded;
-}
-
-/** Returns only on failure, with its cause. */
-export function replaceProcess(argv: string[]): string {
-  return system().replaceProcess(argv);
-}
+export const system = (): SystemCalls => loadAddon() as SystemCalls;

@@ -5,9 +5,8 @@ import type { Environment } from '../../classify/types';
 import { attempt } from '../../diagnostics/error';
 import { cardTitle, CHOICE_LABELS, describeCard, offeredChoices } from '../../gate/describe';
 import { GUARD_MS } from '../../gate/key-guard';
-import type { Answer, Card } from '../../gate/types';
-
-type Outcome = Answer | 'dismissed' | 'unavailable';
+import type { Card } from '../../gate/types';
+import type { DialogOutcome as Outcome } from '../desktop-types';
 
 const TEXT_COLUMNS = 76;
 const TEXT_LINES = 24;

@@ -4,7 +4,16 @@ import type { Platform } from '../types';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { allProcesses, image, status, tree } from './processes';
-import { isOwnLoopback, loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
+import {
+  connect,
+  isOwnLoopback,
+  listen,
+  LISTENER_FD,
+  LOCK_FD,
+  loopbackPeer,
+  MAX_SOCKET_PATH_BYTES,
+  socketPeer,
+} from './sockets';
 import { systemdCredentials } from './systemd-credentials';
 
 const TRUSTED_PATH = '/usr/local/bin:/usr/bin:/bin';
@@ -14,6 +23,10 @@ export const linux: Platform = {
   image,
   tree,
   allProcesses,
+  listen,
+  handedDown: [LISTENER_FD, LOCK_FD],
+  connect,
+  replaceProcess: (argv) => system().replaceProcess(argv),
   socketPeer,
   loopbackPeer,
   isOwnLoopback,

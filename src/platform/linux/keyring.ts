@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Environment } from '../../classify/types';
 import { CwError } from '../../diagnostics/error';
 import type { Keyring } from '../types';
-import { buildFile } from './addon';
+import { buildFile } from '../addon';
 
 /** Long enough for a person to answer the keyring's own unlock prompt. */
 const PATIENCE_MS = 15_000;

@@ -1,18 +1,34 @@
+import { once } from 'node:events';
 import { openSync } from 'node:fs';
-import type { Socket } from 'node:net';
+import { connect as connectTo, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { attempt } from '../../diagnostics/error';
+import type { HomePaths } from '../../home/paths';
+import type { Listener } from '../types';
 import { system } from './addon';
 import { holdsSocket } from './processes';
 
 export const MAX_SOCKET_PATH_BYTES = 107;
+/** Handed down by the runner, or by the agent that this one replaces. */
+export const LISTENER_FD = 3;
+export const LOCK_FD = 4;
 
 /** An address for this process to reach a socket by, however long its path. */
-export function socketAddress(path: string): string {
+function socketAddress(path: string): string {
   if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
   const folder = attempt(() => openSync(dirname(path), 'r'));
   // With no such folder there is no socket either, and connecting says so.
   return `/proc/self/fd/${folder ?? 'none'}/${basename(path)}`;
+}
+
+export function listen(_paths: HomePaths, serve: (socket: Socket) => void): Listener {
+  return createServer({ allowHalfOpen: true }, serve).listen({ fd: LISTENER_FD, backlog: 1024 });
+}
+
+export async function connect(paths: HomePaths): Promise<Socket> {
+  const socket = connectTo(socketAddress(paths.socket));
+  await once(socket, 'connect');
+  return socket;
 }
 
 export function socketPeer(socket: Socket): number | undefined {

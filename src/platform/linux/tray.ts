@@ -1,18 +1,6 @@
 import { ICON_SIZE, trayIcon } from '../../console/tray-icon';
+import type { MenuItem, TrayState } from '../desktop-types';
 import { type Bus, type InterfaceDescription, serviceNamed } from './bus';
-
-export interface MenuItem {
-  /** The same for as long as the item does the same, so that a click on a stale menu does nothing else. */
-  key: string;
-  label: string;
-  click(): void;
-}
-
-export interface TrayState {
-  count: number;
-  status: string;
-  menu: MenuItem[];
-}
 
 const WATCHER = serviceNamed('org.kde.StatusNotifierWatcher', '/StatusNotifierWatcher');
 const ITEM_PATH = '/StatusNotifierItem';
