@@ -1,8 +1,8 @@
-import type { Server } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AuditLog } from '../src/audit/log';
 import type { Environment } from '../src/classify/types';
 import type { HomePaths } from '../src/home/paths';
+import type { Listener } from '../src/platform/types';
 import { Broker } from './broker/broker';
 import { Desktop } from './desktop';
 import { Gate } from './gate/gate';
@@ -24,7 +24,7 @@ export class Agent {
   readonly launchers: Launchers;
   readonly gate: Gate;
   readonly broker: Broker;
-  listener: Server | undefined;
+  listener: Listener | undefined;
   /** Calls that have arrived and are not yet answered. */
   callsInFlight = 0;
 

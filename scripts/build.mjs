@@ -1,6 +1,8 @@
 // Makes the self-contained dist/. With --manifest it also brings the committed oclif.manifest.json up to date.
+// With --target TRIPLE, Rust's name for another system, it makes .cache/dist/TRIPLE instead.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { lock } from 'proper-lockfile';
 import { bundleAgent, bundleCli, copyPacks } from './build/bundles.mjs';
 import { contentHash, inputStamp } from './build/hashes.mjs';
@@ -9,8 +11,9 @@ import { buildNative } from './build/native.mjs';
 import { writeCodeCache, writeManifest } from './build/oclif.mjs';
 import { BuildError, packageJson, root } from './build/project.mjs';
 
-const dist = join(root, 'dist');
-const work = join(root, '.cache', 'build');
+const { values: flags } = parseArgs({ options: { manifest: { type: 'boolean' }, target: { type: 'string' } } });
+const dist = flags.target ? join(root, '.cache', 'dist', flags.target) : join(root, 'dist');
+const work = join(root, '.cache', flags.target ? `build-${flags.target}` : 'build');
 const draft = join(work, 'draft');
 const previous = join(work, 'previous');
 const stampFile = join(work, 'stamp');
@@ -23,11 +26,12 @@ async function build() {
   await bundleCli(draft);
   await bundlePage(draft);
   await writeManifest(draft);
-  await buildNative(draft);
+  await buildNative(draft, flags.target);
   const id = contentHash(draft);
   writeFileSync(join(draft, 'build.json'), `${JSON.stringify({ id, version: packageJson.version })}\n`);
   // After the id: the cache's bytes differ from run to run.
-  await writeCodeCache(draft);
+  if (!flags.target) await writeCodeCache(draft);
+  mkdirSync(dirname(dist), { recursive: true });
   if (existsSync(dist)) renameSync(dist, previous);
   renameSync(draft, dist);
   rmSync(previous, { recursive: true, force: true });
@@ -46,7 +50,7 @@ try {
     await build();
     writeFileSync(stampFile, stamp);
   }
-  if (process.argv.includes('--manifest')) {
+  if (flags.manifest) {
     copyFileSync(join(dist, 'oclif.manifest.json'), join(root, 'oclif.manifest.json'));
   }
 } catch (error) {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { readJson, writeJson } from '../../src/home/files';
-import { openBrowser } from '../../src/platform/linux/browser';
+import { desktopSystem } from '../../src/platform/desktop';
 import type { Link } from '../../src/protocol/console';
 import type { Agent } from '../agent';
 import { startPresence } from '../gate/presence';
@@ -47,7 +47,7 @@ export class Console {
   /** Opens a window on the display that enrolled terminals use. */
   async show(): Promise<void> {
     const { url } = await this.link(personsPlace(this.agent));
-    const pid = await openBrowser(url, this.agent.desktop.dialogEnv);
+    const pid = await desktopSystem.openBrowser(url, this.agent.desktop.dialogEnv);
     if (pid === undefined) throw new CwError('CW_NO_BROWSER', 'the agent knows of no display with a browser');
     this.visitors.vouchFor(pid);
   }

@@ -1,9 +1,8 @@
 import { attempt } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
 import { cardTitle, shortCommand, shorten } from '../../src/gate/describe';
-import { Bus } from '../../src/platform/linux/bus';
-import { Notification } from '../../src/platform/linux/notifications';
-import { type MenuItem, Tray, type TrayState } from '../../src/platform/linux/tray';
+import { desktopSystem } from '../../src/platform/desktop';
+import type { MenuItem, TrayState } from '../../src/platform/desktop-types';
 import type { Agent } from '../agent';
 import { presence } from '../gate/presence';
 
@@ -39,24 +38,22 @@ function trayState(agent: Agent): TrayState {
 
 /** Shows the tray icon, and a notification while a card waits. Returns when the bus ends, or is no longer the person's. */
 export async function showOnDesktop(agent: Agent, address: string): Promise<void> {
-  const bus = new Bus(address);
-  const tray = new Tray(bus, trayState(agent), () => openQueue(agent));
-  const notification = new Notification(bus, () => openQueue(agent));
+  const tray = await desktopSystem.openTray(address, trayState(agent), () => openQueue(agent));
   let announced: string[] = [];
   const update = (): void => {
-    if (presence.bus !== address) return bus.close();
+    if (presence.bus !== address) return tray.close();
     tray.update(trayState(agent));
     const cards = agent.gate.cards().filter(({ id }) => !agent.gate.isOnScreen(id));
     const card = cards.findLast(({ id }) => !announced.includes(id));
-    if (card) void notification.show(cardTitle(card), `${printable(card.launcherName)}: ${shortCommand(card, 200)}`);
-    else if (cards.length === 0 && announced.length > 0) void notification.close();
+    if (card) tray.notify(cardTitle(card), `${printable(card.launcherName)}: ${shortCommand(card, 200)}`);
+    else if (cards.length === 0 && announced.length > 0) tray.withdrawNotification();
     announced = cards.map(({ id }) => id);
   };
   const unobserve = agent.gate.observe(() => setImmediate(update));
   const timer = setInterval(update, POLL_MS).unref();
-  void notification.capabilities().then((found) => (presence.notifies = found !== undefined));
+  void tray.canNotify.then((can) => (presence.notifies = can));
   update();
-  await bus.closed;
+  await tray.closed;
   unobserve();
   clearInterval(timer);
 }

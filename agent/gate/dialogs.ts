@@ -1,5 +1,5 @@
 import type { Answer, Card } from '../../src/gate/types';
-import { canShowDialog, showDialog } from '../../src/platform/linux/dialog';
+import { desktopSystem } from '../../src/platform/desktop';
 import type { Desktop } from '../desktop';
 
 /** The native dialog. It shows one card at a time, so that they never pile up. */
@@ -9,13 +9,15 @@ export class Dialogs {
   constructor(private readonly desktop: Desktop) {}
 
   get available(): boolean {
-    return canShowDialog(this.desktop.dialogEnv);
+    return desktopSystem.canShowDialog(this.desktop.dialogEnv);
   }
 
   /** Undefined when it could not be shown, or `settled` fired first. */
   show(card: Card, settled: AbortSignal): Promise<Answer | undefined> {
     const answer = this.turn.then(async (): Promise<Answer | undefined> => {
-      const outcome = settled.aborted ? 'unavailable' : await showDialog(card, this.desktop.dialogEnv, settled);
+      const outcome = settled.aborted
+        ? 'unavailable'
+        : await desktopSystem.showDialog(card, this.desktop.dialogEnv, settled);
       if (settled.aborted || outcome === 'unavailable') return undefined;
       return outcome === 'dismissed' ? { choice: 'deny' } : outcome;
     });

@@ -1,7 +1,7 @@
 import { attempt, CwError } from '../../src/diagnostics/error';
 import type { Answer, Card } from '../../src/gate/types';
 import { isAlive } from '../../src/platform';
-import { findBrowser } from '../../src/platform/linux/browser';
+import { desktopSystem } from '../../src/platform/desktop';
 import { decide } from '../../src/policy/decide';
 import type { Decision, Question } from '../../src/policy/types';
 import type { Desktop } from '../desktop';
@@ -246,7 +246,7 @@ export class Gate {
 
   /** False when there is no display to open it on. */
   private summonConsole({ call }: Request): boolean {
-    if (!findBrowser(this.desktop.dialogEnv)) return false;
+    if (!desktopSystem.findBrowser(this.desktop.dialogEnv)) return false;
     import('../console/console').then(({ consoleOf }) => consoleOf(call.agent).summon()).catch(console.error);
     return true;
   }

@@ -1,4 +1,4 @@
-import { sessionBus } from '../../src/platform/linux/keyring';
+import { desktopSystem } from '../../src/platform/desktop';
 import type { Agent } from '../agent';
 
 /** Loading the bus library must not hold up the card that called for it. */
@@ -9,7 +9,7 @@ export const presence: { bus?: string; notifies: boolean } = { notifies: false }
 
 /** Joins the person's session bus, at the first card or console. */
 export function startPresence(agent: Agent): void {
-  const address = sessionBus(agent.desktop.env);
+  const address = desktopSystem.trayAddress(agent.desktop.env);
   if (!address || address === presence.bus) return;
   presence.bus = address;
   const show = async (): Promise<void> => {

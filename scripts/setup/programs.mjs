@@ -28,7 +28,7 @@ export function run(program, args, options = {}) {
 }
 
 /** Fills a folder of the cache, unless it was already filled, to the end, with this same list. */
-function cached(name, list, fill) {
+export function cached(name, list, fill) {
   mkdirSync(toolsDir, { recursive: true });
   const dir = join(realpathSync(toolsDir), name);
   const stamp = join(dir, '.complete');

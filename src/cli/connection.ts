@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
-import { socketAddress } from '../platform';
+import { platform } from '../platform';
 import type { Api } from '../protocol/api';
 import { type ErrorFrame, type EventFrame, MAX_REQUEST_BYTES, type ReplyFrame } from '../protocol/frames';
 
@@ -31,9 +30,7 @@ export function sandboxed(): CwError {
 /** Undefined when no agent listens. */
 export async function openSocket(paths: HomePaths): Promise<Socket | undefined> {
   try {
-    const socket = connect(socketAddress(paths.socket));
-    await once(socket, 'connect');
-    return socket;
+    return await platform.connect(paths);
   } catch (error) {
     const errno = errnoOf(error);
     if (errno === 'ENOENT' || errno === 'ECONNREFUSED') return undefined;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { CwError } from '../diagnostics/error';
 import { homeFromEnvironment } from '../home/paths';
-import { replaceProcess } from '../platform';
+import { platform } from '../platform';
 import { thisBuild } from './build';
 
 /**
@@ -10,6 +10,12 @@ import { thisBuild } from './build';
  */
 export function becomeRunner(verb: 'inject' | 'print', args: string[]): never {
   const { dir, node } = thisBuild();
-  const cause = replaceProcess([join(dir, 'cw-runner'), `--${verb}`, homeFromEnvironment().root, node, ...args]);
+  const cause = platform.replaceProcess([
+    join(dir, 'cw-runner'),
+    `--${verb}`,
+    homeFromEnvironment().root,
+    node,
+    ...args,
+  ]);
   throw new CwError('CW_NO_AGENT', `CmdWarden's runner does not start (${cause})`, 'Install CmdWarden again.');
 }

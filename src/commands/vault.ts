@@ -22,8 +22,8 @@ export default class Vault extends CwCommand {
     const { flags } = await this.parse(Vault);
     if (flags['from-menu']) return this.showFromMenu();
     const link = await this.link();
-    const { openBrowser } = await import('../platform/linux/browser');
-    const opened = !flags['no-open'] && (await openBrowser(link.url, process.env)) !== undefined;
+    const { desktopSystem } = await import('../platform/desktop');
+    const opened = !flags['no-open'] && (await desktopSystem.openBrowser(link.url, process.env)) !== undefined;
     if (opened) this.print(done('Opened CmdWarden Vault.'), hint('No window? `cw vault --no-open` prints a link.'));
     else this.print(link.url);
     if (!opened && (hasTerminal() || !flags['no-open']))
@@ -41,8 +41,8 @@ export default class Vault extends CwCommand {
   /** A menu shows no standard error. */
   private async showFromMenu(): Promise<{ opened: boolean }> {
     await this.call('console.show', {}).catch(async (error: CwError) => {
-      const { tellDesktop } = await import('../console/tell-desktop');
-      await tellDesktop('CmdWarden Vault did not open', `${error.message}. Run \`cw vault\` in a terminal.`);
+      const { desktopSystem } = await import('../platform/desktop');
+      await desktopSystem.tell('CmdWarden Vault did not open', `${error.message}. Run \`cw vault\` in a terminal.`);
       throw error;
     });
     return { opened: true };

@@ -7,7 +7,7 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 
 // The keyring addon lies beside the bundle, and these tests run from source.
 const addon = createRequire(import.meta.url).resolve(`@napi-rs/keyring-linux-${process.arch}-gnu`);
-jest.unstable_mockModule('../../src/platform/linux/addon', () => ({ buildFile: () => addon, system: undefined }));
+jest.unstable_mockModule('../../src/platform/addon', () => ({ buildFile: () => addon, loadAddon: undefined }));
 const { HOSTS, put, scratch } = await import('./scratch');
 const { tools } = await import('../rig/tools');
 

@@ -11,6 +11,8 @@ mod home;
 mod hook;
 mod launch;
 #[allow(unsafe_code)]
+#[cfg_attr(target_os = "macos", path = "os/macos/mod.rs")]
+#[cfg_attr(windows, path = "os/windows/mod.rs")]
 mod os;
 mod output;
 mod plan;
@@ -43,7 +45,7 @@ extern "C" fn main() -> i32 {
                 .unwrap_or_else(|refusal| refusal.report())
         }
         ("cw" | "cmdwarden", [verb, rest @ ..]) if verb == "inject" && !secrets::wants_help(rest) => {
-            secrets::inject(&home, rest).unwrap_or_else(|refusal| refusal.report())
+            secrets::inject(&home.or_named_in_environment(), rest).unwrap_or_else(|refusal| refusal.report())
         }
         ("cw-runner", [flag, root, node]) if flag == "--start-agent" => {
             match agent::Connection::open(&home.with_root(root), || Some(Path::new(node).to_owned())) {
@@ -55,7 +57,7 @@ extern "C" fn main() -> i32 {
         ("cw" | "cmdwarden", [topic, verb, harness, flags @ ..]) if topic == "hook" && verb == "run" => {
             hook::run(&home, harness, flags.iter().any(|flag| flag == "--start"))
         }
-        ("cw" | "cmdwarden", _) => match home.cli(args) {
+        ("cw" | "cmdwarden", _) => match home.or_named_in_environment().cli(args) {
             Some(cli) => broken(&format!("Node does not start ({})", os::exec(&cli))),
             None => broken("launch.json is missing or damaged"),
         },
