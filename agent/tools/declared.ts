@@ -5,7 +5,9 @@ import type { Environment } from '../../src/classify/types';
 import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { declaredFileStore, stockFormat } from '../../src/packs/stock';
 import { platform } from '../../src/platform';
+import { masksFor } from '../../src/secrets/run-masks';
 import type { Login } from '../../src/vault/types';
+import { isAgent } from '../identity/launchers';
 import type { Request } from '../pipeline';
 import { allowListed } from '../runs/environment';
 import type { Run } from '../runs/runs';
@@ -38,7 +40,9 @@ export function declaredSupport(pack: Pack, credential: CredentialData): ToolSup
         return { env: { ...cleared, ...seal.env } };
       }
       if (!getsValue(request)) return {};
-      return { base: allowListed(env, platform.trustedPath), env: { [variable]: store.vault.secretOf(login) } };
+      const secret = store.vault.secretOf(login);
+      const output = isAgent(request.call.caller.launcher) ? { masks: masksFor([[variable, secret]]) } : undefined;
+      return { base: allowListed(env, platform.trustedPath), env: { [variable]: secret }, output };
     },
   };
 }

@@ -19,9 +19,13 @@ export function parseNopt(data: NoptData, parsed: Parsed): Parsed {
   parsed.operands = words.slice(count);
   const { spellings } = parsed.command.flags;
   parsed.exits = [...parsed.flags.keys()].some((name) => spellings.get(`--${name}`)?.exits);
-  const doubt = reader.doubts.find(
-    ({ before, isFlag }) => before < count || (isFlag && parsed.command.data.class !== 'local'),
-  );
+  const {
+    children,
+    data: { class: commandClass },
+  } = parsed.command;
+  // The word after a command may be a command under it.
+  const places = count + Math.min(children.size, 1);
+  const doubt = reader.doubts.find(({ before, isFlag }) => before < places || (isFlag && commandClass !== 'local'));
   if (doubt) parsed.problem = `${doubt.typed} may take the next word, so the command cannot be told`;
   return parsed;
 }

@@ -6,6 +6,7 @@ import { inspect } from '../../src/classify/inspect';
 import { jqReadsEnvironment } from '../../src/classify/jq';
 import { packSchema } from '../../src/classify/pack-schema';
 import { canonicalCommand, COMPANIONS, localVerbs, packFor, packNames } from '../../src/classify/packs';
+import { undeclaredFlags } from '../../src/packs/check';
 import { COMMAND_CLASSES } from '../../src/classify/types';
 import { words } from './support';
 
@@ -111,13 +112,13 @@ describe.each([...packNames(), ...Object.keys(COMPANIONS)])('the %s pack', (tool
   test('has rules only about flags that it declares', () => {
     const undeclared = commands.flatMap(({ data, flags, path }) => {
       const names = new Set([...flags.spellings.values()].map((flag) => flag.name));
-      const used = [...(data.rules ?? []).map((rule) => rule.flag), data.target?.flag, data.target?.refsFlag];
+      const used = [data.target?.flag, data.target?.refsFlag];
       return used
         .flatMap((list) => list?.split(' ') ?? [])
         .filter((name) => !names.has(name))
         .map((name) => [path, name]);
     });
-    expect(undeclared).toEqual([]);
+    expect([...undeclared, ...undeclaredFlags(pack)]).toEqual([]);
   });
 
   test('gives any arguments a class and a target', async () => {

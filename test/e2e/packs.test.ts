@@ -7,6 +7,7 @@ const FORGE = `#!/bin/sh
 case "$*" in
   --help) printf 'Available Commands:\\n  change   Changes\\n  version  Its version\\n' ;;
   'change --help') printf 'Commands:\\n  list  List\\n  delete  Delete\\n  frob  Frob\\n' ;;
+  'change list --echo') echo "$FORGE_TOKEN" ;;
   *--help) echo "Usage: forge $1 $2" ;;
   *) echo "$* with \${#FORGE_TOKEN} letters, editor \${EDITOR:-none}" ;;
 esac
@@ -73,6 +74,7 @@ test('a tool that cannot be routed gets its token only for an allowed command', 
   const env = { EDITOR: 'vi' };
   expect(await harness.ok('forge change list', { env })).toBe(`change list with ${TOKEN.length} letters, editor none`);
   expect(await harness.ok('forge version', { env })).toBe('version with 0 letters, editor vi');
+  expect(await harness.ok('forge change list --echo')).toBe('[CmdWarden: FORGE_TOKEN]');
   expect((await harness.sh('forge change delete 1')).status).toBe(77);
   expect((await world.terminal.sh('cw pack remove forge')).stderr).toContain('cw unharden forge');
 });

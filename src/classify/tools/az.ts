@@ -30,7 +30,9 @@ export function azContext(invocation: Invocation): ToolContext {
       const inIds = parsed.args.flatMap((arg) => [...arg.matchAll(IN_RESOURCE_ID)].map(([, id = '']) => id));
       const url = lastValue(parsed, 'url');
       const selected = lastValue(parsed, 'subscription') ?? known.find(({ isDefault }) => isDefault)?.name;
-      const named = url || parsed.flags.has('ids') || parsed.flags.has('scope') ? inIds : [];
+      const ids = [...(parsed.flags.get('ids') ?? []), ...(parsed.flags.get('scope') ?? [])];
+      if (ids.some((id) => id.startsWith('@'))) return {};
+      const named = url || ids.length > 0 ? inIds : [];
       const all = named.length > 0 ? named : [...inIds, selected ?? '@'];
       return { profile: sole(all.map(nameOf)), host: url?.includes('://') ? hostOf(url) : undefined };
     },

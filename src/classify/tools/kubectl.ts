@@ -28,7 +28,7 @@ const readDefaults = configReader(async (text) => {
 
 /** Escapes could spell the kind, so they count too. */
 const mayNameSecret = configReader((text) =>
-  /\bkind["']?\s*:\s*(?!["']?(?!Secret)\w+["']?\s*([,}#]|$))|\\[ux]/im.test(text),
+  /\bkind["']?\s*:(?!\s*["']?(?!Secret)\w+["']?\s*([,}#]|$))|\\[ux]/im.test(text),
 );
 
 export function kubectlContext(pack: Pack, invocation: Invocation): ToolContext {

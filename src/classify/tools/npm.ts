@@ -45,11 +45,11 @@ async function targetOf(invocation: Invocation, parsed: Parsed): Promise<Target>
   ];
   const setting = (key: string): string | undefined =>
     lastValue(parsed, key) || layers.map((layer) => textOf(layer?.[key])).find(Boolean);
-  const scopes = [own?.name, lastValue(parsed, 'scope'), ...operands].flatMap(
-    (spec) => /^@[^/]+/.exec(spec ?? '') ?? [],
-  );
-  const registries = (scopes.length > 0 ? scopes : ['']).map(
-    (scope) => setting(`${scope}:registry`) ?? setting('registry') ?? DEFAULT_REGISTRY,
+  // Other operands are fields, tags, users and the like.
+  const specs = command.path[0]?.includes('install') ? operands : operands.filter((operand) => operand.startsWith('@'));
+  const names = own?.name ? [own.name] : specs.length > 0 ? specs : [lastValue(parsed, 'scope') ?? ''];
+  const registries = names.map(
+    (name) => setting(`${name.split('/')[0]}:registry`) ?? setting('registry') ?? DEFAULT_REGISTRY,
   );
   const registry = sole(registries);
   return { host: registry?.includes('${') ? undefined : hostOf(registry) };

@@ -1,6 +1,5 @@
-"""Prints each command of the installed aws as JSON: its words, its flags, and its output's members."""
+"""Prints each command of the installed aws as JSON: its words and its output's members."""
 import json
-import sys
 
 from awscli.clidriver import create_clidriver
 
@@ -21,13 +20,12 @@ def walk(command, path):
     children = getattr(command, 'subcommand_table', {})
     if not children:
         model = getattr(command, '_operation_model', None)
-        inputs = members(model.input_shape, set()) if model else []
-        print(json.dumps({'path': path, 'input': inputs, 'output': members(model.output_shape, set()) if model else []}))
+        print(json.dumps({'path': path, 'output': members(model.output_shape, set()) if model else []}))
     for name, child in children.items():
         if name != 'help':
             walk(child, [*path, name])
 
 
 for name, command in create_clidriver().subcommand_table.items():
-    if name != 'help' and name in (sys.argv[1:] or [name]):
+    if name != 'help':
         walk(command, [name])
