@@ -8,10 +8,11 @@ import { clone } from './sections/clone';
 import { hook } from './sections/hook';
 import { memory } from './sections/memory';
 import { network } from './sections/network';
+import { packs } from './sections/packs';
 import { peers } from './sections/peers';
 import { proxy } from './sections/proxy';
 import { scan } from './sections/scan';
-import { secrets } from './sections/secrets';
+import { secrets, packs } from './sections/secrets';
 import { shim } from './sections/shim';
 
 const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, proxy, clone, hook, scan, secrets };
