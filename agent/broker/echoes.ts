@@ -64,12 +64,12 @@ export function maskingFilters(
   }
   delete headers['content-encoding'];
   delete headers['content-length'];
+  return [decoder ?? [], filterOf(maskerFor(headers, replacements))].flat();
+}
+
+export function maskerFor(headers: IncomingHttpHeaders, replacements: Replacement[]): Masker | PacketMasker {
   const type = headers['content-type'] ?? '';
-  const masker = type.startsWith('application/x-git-')
-    ? new PacketMasker(
-        replacements.map(([real]) => real),
-        type.includes('upload-pack-result'),
-      )
-    : new Masker(replacements);
-  return [decoder ?? [], filterOf(masker)].flat();
+  if (!type.startsWith('application/x-git-')) return new Masker(replacements);
+  const values = replacements.map(([real]) => real);
+  return new PacketMasker(values, type.includes('upload-pack-result'));
 }

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import { pipeline } from 'node:stream/promises';
 import { TLSSocket } from 'node:tls';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { platform } from '../../src/platform';
@@ -10,6 +9,7 @@ import { basicLogin } from './credentials';
 import { ESTABLISHED, httpServer, runEnded } from './exchange';
 import { forward } from './forward';
 import { hostnameOf } from './route';
+import { splice } from './splice';
 
 /** The proxy's user name says whether the broker opens the traffic or only passes it on. */
 export const PROXY_USERS = { opened: 'cw', relayed: 'relay' } as const;
@@ -61,7 +61,7 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
     if (run && client?.relayed) {
       const upstream = await agent.broker.upstream.tunnel(origin, agent.broker.callersRoute(run, origin));
       established();
-      return pipeline(socket, upstream, socket);
+      return splice(socket, upstream);
     }
     // A stale placeholder still gets a tunnel, since git shows the reason for a refusal only from inside one.
     const hasLogin = agent.store.vault.logins().some(({ host }) => host === origin.host);

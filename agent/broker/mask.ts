@@ -36,11 +36,11 @@ function nextMatch(bytes: Buffer, from: number, replacements: Replacement[]) {
 
 /** The first position from which the rest of `bytes` is the start of a value. */
 function firstUndecided(bytes: Buffer, replacements: Replacement[]): number {
-  for (let at = Math.max(0, bytes.length - (replacements[0]?.[0].length ?? 0) + 1); at < bytes.length; at++) {
-    const rest = bytes.length - at;
-    const begins = ([real]: Replacement): boolean =>
-      real[0] === bytes[at] && real.length > rest && real.compare(bytes, at, bytes.length, 0, rest) === 0;
-    if (replacements.some(begins)) return at;
+  let first = bytes.length;
+  for (const [real] of replacements) {
+    for (let at = Math.max(0, bytes.length - real.length + 1); at < first; at++) {
+      if (bytes[at] === real[0] && real.compare(bytes, at, bytes.length, 0, bytes.length - at) === 0) first = at;
+    }
   }
-  return bytes.length;
+  return first;
 }

@@ -1,5 +1,6 @@
 import { attempt, CwError } from '../../src/diagnostics/error';
 import type { Alarm } from '../../src/protocol/canary';
+import type { OpenVault } from '../../src/vault/types';
 import type { Agent } from '../agent';
 import type { Call } from '../call';
 import { isPersonsOwnCommand, type Request } from '../pipeline';
@@ -10,14 +11,20 @@ function canariesOf({ store: { unlocked } }: Agent): Planted[] {
   return unlocked ? canaryRecords(unlocked).canaries : [];
 }
 
-function blocked({ caller }: Call, { use }: Alarm): CwError {
-  return new CwError('CW_CANARY', `${caller.launcher.name} is blocked: it used a planted fake credential in ${use}`);
+function blocked(launcher: string, { use }: Alarm, fix?: string): CwError {
+  return new CwError('CW_CANARY', `${launcher} is blocked: it used a planted fake credential in ${use}`, fix);
+}
+
+/** As `cw doctor` reports them. */
+export function alarmsOf(vault: OpenVault): CwError[] {
+  const fix = 'The person looks at `cw canary list` and `cw audit`, then runs `cw canary clear`.';
+  return canaryRecords(vault).alarms.map((alarm) => blocked(alarm.launcher, alarm, fix));
 }
 
 export function assertNotBlocked(call: Call): void {
   const vault = call.agent.store.unlocked;
   const alarm = vault && canaryRecords(vault).alarms.find(({ launcher }) => launcher === call.caller.launcher.key);
-  if (alarm) throw blocked(call, alarm);
+  if (alarm) throw blocked(call.caller.launcher.name, alarm);
 }
 
 /** Blocks the caller's launcher, and throws the refusal. */
@@ -27,7 +34,7 @@ export function raiseAlarm(call: Call, canary: string, use: string): never {
   const alarm = { launcher: call.caller.launcher.key, canary, use, time: new Date().toISOString() };
   attempt(() => changeCanaryRecords(store.vault, { alarms: [...canaryRecords(store.vault).alarms, alarm] }));
   gate.grants.revoke(({ launcher }) => launcher === alarm.launcher);
-  throw blocked(call, alarm);
+  throw blocked(call.caller.launcher.name, alarm);
 }
 
 /** Local commands always work, and the person can always reach `cw canary clear`. */

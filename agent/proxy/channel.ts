@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { pipeline } from 'node:stream/promises';
 import { TLSSocket } from 'node:tls';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
 import { ESTABLISHED, httpServer, oneLine, refuse, statusOf } from '../broker/exchange';
 import { hostnameOf, portOf, routeTo } from '../broker/route';
+import { splice } from '../broker/splice';
 import { unreachable } from '../broker/upstream';
 import { proxyState, saveProxyState } from './address';
 import { Client } from './client';
@@ -16,6 +16,7 @@ import { relay } from './relay';
 
 const TLS_HANDSHAKE = 0x16;
 const MAX_HEADER_BYTES = 256 * 1024;
+const MAX_OPENED = 1000;
 const STRANGER_MS = 2000;
 const MAX_STRANGERS = 64;
 
@@ -106,15 +107,15 @@ export function proxyChannel(agent: Agent): (socket: Socket) => void {
 
 /** Throws for a host that was opened before, while the vault is locked: its placeholders would be sent as they are. */
 async function isOpened(agent: Agent, origin: URL): Promise<boolean> {
-  const state = proxyState(agent.paths);
   const host = `${origin.hostname}:${portOf(origin)}`;
-  const wasOpened = state?.opened.includes(host) ?? false;
+  const wasOpened = proxyState(agent.paths)?.opened.includes(host) ?? false;
   if (!agent.store.unlocked) await agent.openVault({}, !wasOpened);
   if (!agent.store.unlocked && !wasOpened) return false;
   const isBound = secretsBoundTo(agent.store.vault, origin).length > 0;
+  const state = proxyState(agent.paths);
   if (state && isBound !== wasOpened) {
     const opened = [...state.opened.filter((other) => other !== host), ...(isBound ? [host] : [])];
-    attempt(() => saveProxyState(agent.paths, { ...state, opened }));
+    attempt(() => saveProxyState(agent.paths, { ...state, opened: opened.slice(-MAX_OPENED) }));
   }
   return isBound;
 }
@@ -124,5 +125,5 @@ async function tunnel({ broker, desktop }: Agent, origin: URL, socket: Socket): 
     throw unreachable(origin, error);
   });
   socket.write(ESTABLISHED);
-  await pipeline(socket, upstream, socket).catch(() => undefined);
+  splice(socket, upstream);
 }

@@ -5,7 +5,7 @@ import { fromRaw } from '../../src/harden/user-files';
 import { classOfMethod } from '../../src/proxy/rules';
 import type { Agent } from '../agent';
 import { Body, REPEATABLE_BYTES } from '../broker/body';
-import { disguise, disguisedHeaders, hasBody, maskingFilters } from '../broker/echoes';
+import { disguise, disguisedHeaders, hasBody, maskerFor, maskingFilters } from '../broker/echoes';
 import { headOf, onwardHeaders, readableEncoding } from '../broker/headers';
 import { routeTo } from '../broker/route';
 import type { Call } from '../call';
@@ -65,7 +65,7 @@ export async function relay(passage: Passage): Promise<void> {
     agent.callsInFlight--;
     // A server may answer before it has read all, and a socket that nobody reads is never seen to close.
     if (!incoming.complete) over.abort();
-    body.discard().catch(() => undefined);
+    if (body.statedLength !== 0) body.discard().catch(() => undefined);
   }
 }
 
@@ -142,7 +142,8 @@ async function deliver(passage: Passage, { proxied, uses, values, body, signal }
   const { method, isWebSocket } = proxied;
   // A one-time code is spent by now, and its digits could be any number's.
   const lasting = [...values].filter(([name]) => uses.some((use) => use.name === name && use.secret.kind !== 'totp'));
-  const masks = masksFor(agent.store.unlocked, origin.host, lasting);
+  // With a value at hand, a vault that has just been locked stops the request.
+  const masks = masksFor(values.size > 0 ? agent.store.vault : agent.store.unlocked, origin.host, lasting);
   const { headers, path, body: changed } = filled(proxied, uses, values);
   if (masks) headers['accept-encoding'] = readableEncoding(headers);
   if (isWebSocket) Object.assign(headers, { connection: 'Upgrade', upgrade: 'websocket' });
@@ -165,8 +166,19 @@ async function deliver(passage: Passage, { proxied, uses, values, body, signal }
 async function reply({ incoming, response }: Passage, answer: IncomingMessage, masks?: Masks): Promise<void> {
   const disguises = masks?.disguises ?? [];
   const headers = disguisedHeaders(answer, disguises);
+  const writeHead = () =>
+    response.writeHead(answer.statusCode ?? 502, disguise(answer.statusMessage ?? '', disguises), headers);
+  // Most answers have come whole by now, and setting up streams for one costs more than all its checks.
+  if (answer.complete && answer.readableLength > 0 && !headers['content-encoding']) {
+    const whole = answer.read() as Buffer;
+    const masker = masks && maskerFor(headers, masks.replacements);
+    const shown = masker ? Buffer.concat([masker.write(whole), masker.end()]) : whole;
+    answer.resume();
+    headers['content-length'] = String(shown.length);
+    return void writeHead().end(shown);
+  }
   const filters = masks && hasBody(incoming, answer) ? maskingFilters(answer, headers, masks.replacements) : [];
-  response.writeHead(answer.statusCode ?? 502, disguise(answer.statusMessage ?? '', disguises), headers);
+  writeHead();
   // A stream's first event may be long in coming.
   if (answer.readableLength === 0) response.flushHeaders();
   await pipeline([answer, ...filters, response]);

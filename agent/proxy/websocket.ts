@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import { pipeline } from 'node:stream/promises';
 import { CwError } from '../../src/diagnostics/error';
 import { disguisedHeaders, filterOf } from '../broker/echoes';
 import { Masker, type Replacement } from '../broker/mask';
+import { splice } from '../broker/splice';
 import type { Masks } from './masks';
 
 // A frame's first two bytes; see RFC 6455, section 5.2.
@@ -108,5 +108,5 @@ export function joinWebSocket(client: Socket, answer: IncomingMessage, masks: Ma
   const lines = Object.entries(headers).flatMap(([name, value]) => [value].flat().map((one) => `${name}: ${one}\r\n`));
   client.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
   const filters = masks ? [filterOf(new FrameMasker(masks.replacements))] : [];
-  pipeline([client, server, ...filters, client]).catch(() => undefined);
+  splice(client, server, filters);
 }

@@ -6,7 +6,7 @@ import { readText, writeDurably } from '../home/files';
 type Connected = (error: Error | null, socket?: Socket) => void;
 type Dispatcher = new (options: object) => object;
 
-/** Runs as text at the start of each Node process, so it loads nothing until a request is made. */
+/** Runs as text at the start of each Node process, so it must stand alone. */
 function useProxy(load: NodeJS.Require): void {
   if (!process.env.CW_PROXY || process.allowedNodeEnvironmentFlags.has('--use-env-proxy')) return;
   const proxy = new URL(process.env.CW_PROXY);
@@ -45,7 +45,10 @@ function useProxy(load: NodeJS.Require): void {
   let dispatcher: object | undefined;
   globalThis.fetch = (input, init) => {
     // Making a Response loads undici, whose classes Node does not export.
-    dispatcher ??= new ((new Response(), shared[Symbol.for('undici.globalDispatcher.1')]?.constructor) as Dispatcher)({
+    const Usual = (new Response(), shared[Symbol.for('undici.globalDispatcher.1')]?.constructor) as Dispatcher;
+    // A program that has set a proxy or a mock of its own keeps it.
+    if (Usual.name !== 'Agent') return plainFetch(input, init);
+    dispatcher ??= new Usual({
       connect: ({ hostname, port, protocol }: URL, done: Connected) =>
         connect({ host: hostname, port }, protocol === 'https:', done),
     });

@@ -58,6 +58,7 @@ test('the block outlives the agent and the harness, and only the person lifts it
 
   expect(await world.terminal.ok('cw canary list')).toMatch(/~\/.secrets.env[^]*harness:claude-code +\w+ +`gh api`/);
   expect(await world.terminal.ok('cw audit --json --limit 200')).not.toMatch(new RegExp(`${canary}|secrets\\.env`));
+  expect(await said('cw doctor', world.terminal)).toContain(`${harness.key} is blocked`);
   await world.terminal.ok(`cw canary clear ${harness.key}`);
   expect(await said('gh api user', next)).toContain('tester');
   expect(await said('cw canary list', next)).toContain('CW_NO_GATE');
@@ -85,4 +86,9 @@ test('planting keeps a file as it was saved, and removing restores it', async ()
   expect(world.read('.env').slice(original.length)).toMatch(/^\r\nDEPLOY_TOKEN=ghp_\w+\r\n$/);
   expect(await world.cwJson('canary remove')).toHaveLength(2);
   expect([world.read('.env'), existsSync(world.path('.secrets.env'))]).toEqual([original, false]);
+});
+
+test('cw uninstall takes the canaries out', async () => {
+  await world.terminal.ok('cw canary && cw uninstall --yes --export held.json');
+  expect(existsSync(world.path('.secrets.env'))).toBe(false);
 });

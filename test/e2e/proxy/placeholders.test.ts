@@ -1,3 +1,4 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
@@ -176,6 +177,24 @@ test('an echo of the value is masked, on later pages too', async () => {
   api.routes['/zstd'] = (response) => response.writeHead(200, { 'content-encoding': 'zstd' }).end(VALUE);
   expect(await run(`${bearer()} ${api.url}/zstd`)).toContain('CW_UPSTREAM');
   expect(world.filesHolding(VALUE)).toEqual([]);
+});
+
+test('a large download arrives whole, opened or tunnelled', async () => {
+  const bytes = randomBytes(16 << 20);
+  for (const site of [api, other]) {
+    site.routes['/large'] = (response) => response.writeHead(200, { connection: 'close' }).end(bytes);
+    expect(await run(`${bearer()} ${site.url}/large | sha256sum`)).toContain(
+      createHash('sha256').update(bytes).digest('hex'),
+    );
+  }
+});
+
+test("a client's own proxy and CA count for nothing on the far side", async () => {
+  const harness = await world.enroll(world.harness());
+  const env = { HTTPS_PROXY: other.plainUrl, SSL_CERT_FILE: '/dev/null' };
+  await harness.ok('cw proxy env', { env });
+  expect(await harness.ok(`${bearer()} -x $CW_PROXY --cacert $CW_PROXY_CA ${api.url}`, { env })).toBe('ok');
+  expect(other.received).toEqual([]);
 });
 
 test('a streamed answer arrives as it is sent, and a client that leaves ends it', async () => {
