@@ -1,6 +1,8 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { addSite, save, unlock, useProxy, VALUE } from '../e2e/proxy/support';
-import { fullTools, worlds } from '../rig';
+import { checkout, worlds } from '../rig';
 
 const startWorld = worlds();
 
@@ -15,7 +17,9 @@ test('a Node that reads the proxy variables itself needs no script', async () =>
       fetch(url, { headers }).then((answer) => answer.text());
       (url.startsWith('https') ? https : http).get(url, { headers }, (answer) => answer.resume());
     }`;
-  await world.terminal.ok([fullTools.node22, '-e', script], { env: { NODE_OPTIONS: undefined } });
+  await world.terminal.ok([realpathSync(join(checkout, '.cache/tools/node22/bin/node')), '-e', script], {
+    env: { NODE_OPTIONS: undefined },
+  });
   const sent = [...api.received, ...local.received].map(({ headers }) => headers.authorization);
   expect(sent).toEqual(Array(4).fill(`Bearer ${VALUE}`));
 });
