@@ -5,6 +5,7 @@ import type { Explanation, Problem } from '../../src/protocol/api';
 import { PROXY_TOOL } from '../../src/proxy/rules';
 import type { Agent } from '../agent';
 import type { Call, Handlers } from '../call';
+import { alarmsOf } from '../canary/alarms';
 import { administrativeRequest, decisionFor, isPersonsOwnCommand, record } from '../pipeline';
 import { callersEnvironment } from '../runs/environment';
 import { agentsGit } from '../runs/real-tool';
@@ -57,6 +58,7 @@ async function faults(agent: Agent): Promise<{ error: CwError; repair?: () => st
     if (error) found.push({ error, repair: error.code === 'CW_VAULT_DAMAGED' ? repair : undefined });
   }
   if (!vault) return found;
+  found.push(...alarmsOf(vault).map((error) => ({ error })));
   for (const error of Object.values(agent.chores.problems)) if (error) found.push({ error });
   if (store.obstacle || !store.isPolicyOnDisk()) {
     found.push({

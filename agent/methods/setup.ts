@@ -13,12 +13,12 @@ import { isFinished, removeFromHarnesses } from '../../src/setup/remove';
 import { discardSlot } from '../../src/vault/slots';
 import type { Vault } from '../../src/vault/vault';
 import type { Call, Topic } from '../call';
+import { uproot } from '../canary/plant';
+import { canaryRecords } from '../canary/records';
 import { flag, shape, text } from './checks';
 import { firstTerminal } from './enrolment';
 import { unhardenFor } from './harden';
 import { permitKeyHandling } from './vault';
-
-/** A canary is a decoy, and nobody's loss. */
 
 async function restoreFiles({ agent: { store, paths }, env }: Call, undone: Undone): Promise<void> {
   const { files, failed } = await restoreImportedFiles({ vault: store.vault, paths });
@@ -27,6 +27,17 @@ async function restoreFiles({ agent: { store, paths }, env }: Call, undone: Undo
     undone.warnings.push(...warnings);
   }
   undone.failures.push(...failed.map((path) => `${path} still holds references to the vault`));
+}
+
+function removeCanaries({ agent: { store }, env }: Call, undone: Undone): void {
+  for (const canary of canaryRecords(store.vault).canaries.toReversed()) {
+    try {
+      uproot(store.vault, canary);
+      undone.changes.push(`took the canary ${canary.name} out of ${tilde(canary.file, env)}`);
+    } catch (error) {
+      undone.warnings.push(`The fake ${canary.name} is still in ${canary.file}: ${toCwError(error).message}`);
+    }
+  }
 }
 
 /** One at a time, so that a tool that fails does not keep the others hardened. */
@@ -73,6 +84,7 @@ export const topic: Topic<keyof SetupApi> = {
       const { vault } = store;
       const undone = removeFromHarnesses({ paths, env: call.env });
       await restoreFiles(call, undone);
+      removeCanaries(call, undone);
       await unhardenAll(call, build, undone);
       // The home may stay, and its `cw` may be the only one left.
       if (readLaunchFile(paths)) installShims(paths, []);
