@@ -66,7 +66,7 @@ test("a harness's write asks, and the person's does not", async () => {
 });
 
 test('the broker stops a request that the pack took for less', async () => {
-  const { status, stderr } = await world.terminal.sh('glab api projects/1 -H "X-HTTP-Method-Override: DELETE"');
+  const { status, stderr } = await harness.sh('glab api projects/1 -H "X-HTTP-Method-Override: DELETE"');
   expect([status, stderr]).toEqual([77, expect.stringContaining('CW_SCOPE')]);
   expect(requests.filter(({ url }) => url.endsWith('/projects/1'))).toEqual([]);
 });
