@@ -12,10 +12,22 @@ import { packs } from './sections/packs';
 import { peers } from './sections/peers';
 import { proxy } from './sections/proxy';
 import { scan } from './sections/scan';
-import { secrets, packs } from './sections/secrets';
+import { secrets } from './sections/secrets';
 import { shim } from './sections/shim';
 
-const SECTIONS: Record<string, Section> = { shim, peers, cli, memory, network, proxy, clone, hook, scan, secrets };
+const SECTIONS: Record<string, Section> = {
+  shim,
+  peers,
+  cli,
+  memory,
+  network,
+  proxy,
+  clone,
+  hook,
+  scan,
+  secrets,
+  packs,
+};
 
 function usage(problem: string): never {
   console.error(`${problem}\nUsage: npm run bench -- [${Object.keys(SECTIONS).join('|')}]... [--quick | --write]`);
