@@ -1,5 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { canonicalCommand } from '../../src/classify/packs';
+import { decide } from '../../src/policy/decide';
+import { emptyPolicy } from '../../src/policy/defaults';
 import { Folder } from './support';
 
 const folder = new Folder();
@@ -36,8 +38,8 @@ test.each([
   ['az group list --subs 2222', {}, { profile: 'Prod' }],
   ['az group list --subscription prod', {}, { profile: 'Prod' }],
   ['az vm stop --ids /subscriptions/2222/x', {}, { profile: 'Prod' }],
-  ['az vm stop --ids /subscriptions/2222/x /subscriptions/1111/y', {}, {}],
-  ['az vm stop --ids @-', {}, {}],
+  ['az vm stop --ids /subscriptions/2222/x /subscriptions/1111/y', {}, { profile: '*' }],
+  ['az vm stop --ids @-', {}, { profile: '*' }],
   [
     'az rest -u https://management.azure.com/subscriptions/2222/x',
     {},
@@ -51,7 +53,7 @@ test.each([
     { context: 'prod', host: 'p.example.com' },
   ],
   [`kubectl --kubeconfig ${first} get pods`, {}, { context: 'prod' }],
-  ['kubectl get pods --cluster p', {}, { host: 'p.example.com' }],
+  ['kubectl get pods --cluster p', {}, { context: '*', host: 'p.example.com' }],
   ['docker push alpine', {}, { context: 'desktop', host: 'docker.io', repo: 'library/alpine' }],
   [
     'docker -c prod push localhost:5000/a/b:1',
@@ -139,4 +141,15 @@ test('a bake file that pushes makes the build a write', async () => {
   folder.write('work/local.hcl', 'target "a" {\n  output = ["type=docker"]\n}');
   expect(await folder.classOf('docker buildx bake')).toBe('write');
   expect(await folder.classOf('docker bake -f local.hcl')).toBe('local');
+});
+
+test.each([
+  ['kubectl apply -f a', 'allow'],
+  ['kubectl apply -f a --context prod', 'ask'],
+  ['kubectl apply -f a --context staging --cluster p', 'ask'],
+])('under a rule that production asks, %s is decided as %s', async (line, effect) => {
+  const policy = { ...emptyPolicy(), rules: [{ id: 'a', effect: 'ask', tool: 'kubectl', context: 'prod' }] };
+  const found = await folder.inspect(line);
+  const question = { ...found, launcher: 'a', kind: 'terminal', tool: 'kubectl', target: await found.target() };
+  expect(decide(policy, question, 0).effect).toBe(effect);
 });

@@ -31,10 +31,10 @@ export function azContext(invocation: Invocation): ToolContext {
       const url = lastValue(parsed, 'url');
       const selected = lastValue(parsed, 'subscription') ?? known.find(({ isDefault }) => isDefault)?.name;
       const ids = [...(parsed.flags.get('ids') ?? []), ...(parsed.flags.get('scope') ?? [])];
-      if (ids.some((id) => id.startsWith('@'))) return {};
+      if (ids.some((id) => id.startsWith('@'))) return { profile: '*' };
       const named = url || ids.length > 0 ? inIds : [];
       const all = named.length > 0 ? named : [...inIds, selected ?? '@'];
-      return { profile: sole(all.map(nameOf)), host: url?.includes('://') ? hostOf(url) : undefined };
+      return { profile: sole(all.map(nameOf)) ?? '*', host: url?.includes('://') ? hostOf(url) : undefined };
     },
   };
 }

@@ -80,5 +80,5 @@ async function targetOf(invocation: Invocation, parsed: Parsed): Promise<Target>
   const server = lastValue(parsed, 'server') || first((config) => config?.servers.get(cluster));
   // With these, a command borrows a context's name and acts elsewhere.
   const isOverridden = ['cluster', 'server', 'user'].some((flag) => lastValue(parsed, flag));
-  return { context: isOverridden ? undefined : context, host: hostOf(server) };
+  return { context: isOverridden || (!context && configs.includes(undefined)) ? '*' : context, host: hostOf(server) };
 }
