@@ -79,6 +79,8 @@ function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
   const places = PLACE_FIELDS.map((field): Fit => {
     const [pattern, value] = [rule[field], target[field]];
     if (pattern === undefined) return 'all';
+    // A profile or a context that cannot be told may be any.
+    if (value === '*') return 'maybe';
     // Any other field is known wherever a tool has one.
     if (value === undefined) return field === 'host' || field === 'repo' ? untold : 'none';
     return matchesPattern(pattern, value) ? 'all' : 'none';
