@@ -6,6 +6,7 @@ import { describeRun, markdownOf, type Section, type Table, writeIntoManual } fr
 import { cli } from './sections/cli';
 import { clone } from './sections/clone';
 import { hook } from './sections/hook';
+import { mcp } from './sections/mcp';
 import { memory } from './sections/memory';
 import { network } from './sections/network';
 import { packs } from './sections/packs';
@@ -24,6 +25,7 @@ const SECTIONS: Record<string, Section> = {
   proxy,
   clone,
   hook,
+  mcp,
   scan,
   secrets,
   packs,

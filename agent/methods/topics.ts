@@ -9,6 +9,7 @@ export interface LoadedTopic {
 /** Methods named `TOPIC.verb`. Each topic loads on first use, so the agent starts without them. */
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   hook: () => import('./hook'),
+  mcp: () => import('./mcp'),
   inject: () => import('./inject'),
   console: () => import('./console'),
   passkeys: () => import('./passkeys'),

@@ -1,6 +1,6 @@
 import type { LauncherKind } from '../policy/types';
 import type { ProcessId, ProcessStatus } from '../platform/types';
-import type { Harness } from './harnesses';
+import { ANY_AGENT, type Harness, harnessOfEditor } from './harnesses';
 import type { Program, Role } from './program';
 
 export interface Ancestor extends ProcessStatus {
@@ -75,15 +75,19 @@ function harnessAncestor(evidence: Evidence): Launcher | undefined {
 function harnessByMarker(evidence: Evidence): Launcher | undefined {
   const { chain } = evidence;
   const top = chain.findLastIndex(({ program }) => program.startedBy);
-  const harness = chain[top]?.program.startedBy ?? evidence.marker;
-  if (!harness) return undefined;
+  const { startedBy: marked = evidence.marker, servesModel } = chain[top]?.program ?? {};
+  if (!marked) return undefined;
   const host = nearestProgram(evidence, Math.max(top, 0) + 1);
+  // An editor starts an MCP server without its agent's marker.
+  const harness = (servesModel && marked === ANY_AGENT && harnessOfEditor(host.process.program.name)) || marked;
   const key = `harness:${harness.id}@${host.key}`;
   return {
     key,
     name: `${harness.name} in ${host.name}`,
-    kind: harnessKind(evidence, key),
-    why: "it was started with an AI agent's marker in its environment",
+    kind: harnessKind(evidence, key) ?? (servesModel && host.kind ? 'ai-harness' : null),
+    why: servesModel
+      ? "it comes through CmdWarden's MCP server"
+      : "it was started with an AI agent's marker in its environment",
     process: chain[top] ?? chain[1] ?? host.process,
     role: 'harness',
     markable: top >= 0,

@@ -4,10 +4,19 @@ import type { Harness } from '../harnesses/types';
 
 export type { Harness };
 
-export const HARNESSES: readonly Harness[] = [
-  ...PROFILES,
-  { id: 'agent', name: 'An AI agent', programs: [], folders: [], markers: ['AI_AGENT'] },
-];
+export const ANY_AGENT: Harness = {
+  id: 'agent',
+  name: 'An AI agent',
+  programs: [],
+  folders: [],
+  markers: ['AI_AGENT'],
+};
+export const HARNESSES: readonly Harness[] = [...PROFILES, ANY_AGENT];
+
+/** The agent that lives in this editor. */
+export function harnessOfEditor(name: string): Harness | undefined {
+  return PROFILES.find(({ editor }) => editor === name);
+}
 
 export function harnessAt(path: string, name: string): Harness | undefined {
   return HARNESSES.find(

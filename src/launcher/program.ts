@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { ProcessImage } from '../platform/types';
-import { type Harness, harnessAt, harnessMarkedIn } from './harnesses';
+import { ANY_AGENT, type Harness, harnessAt, harnessMarkedIn } from './harnesses';
 import { type Identity, identityOf, type RealPath, REMOTE_EDITOR } from './identity';
 
 export type Role = 'shell' | 'wrapper' | 'package-manager' | 'multiplexer' | 'editor' | 'ssh' | 'service' | 'other';
@@ -14,6 +14,8 @@ export interface Program {
   harness?: Harness;
   /** For a shell: the harness whose marker it started with. */
   startedBy?: Harness;
+  /** It is `cw mcp serve`, which does only what a model says. */
+  servesModel?: boolean;
   /** For a shell: it reads a person's commands, and was given no command or script of its own. */
   interactive: boolean;
   /** For a shell: it was started as `login` and sshd start one. */
@@ -58,13 +60,16 @@ export function programOf(processName: string, image: ProcessImage, realPath: Re
     .replace(/-(cli|\d+(\.\d+)+)$/, '');
   const role = roleOf(name, identity);
   const isShell = role === 'shell';
+  const servesModel = /^(cw|cmdwarden|cli)$/.test(name) && image.argv.slice(-2).join(' ') === 'mcp serve';
   return {
     key: identity.key,
     name,
     role,
     // A script gives its name to the process, whatever runs it.
     harness: harnessAt(identity.path, name) ?? harnessAt('', processName),
-    startedBy: isShell ? harnessMarkedIn(image.env) : undefined,
+    startedBy:
+      isShell || servesModel ? (harnessMarkedIn(image.env) ?? (servesModel ? ANY_AGENT : undefined)) : undefined,
+    servesModel,
     interactive: isShell && !hasOwnCommands(image.argv.slice(identity.isScript ? 2 : 1)),
     isLogin: isShell && Boolean(image.argv[0]?.startsWith('-')),
     task: role === 'package-manager' ? taskOf(name, image.argv) : undefined,

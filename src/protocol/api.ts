@@ -8,6 +8,7 @@ import type { Login, SlotKind, VaultState } from '../vault/types';
 import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
 import type { HookApi } from './hook';
+import type { McpApi } from './mcp';
 import type { ConsoleApi } from './console';
 import type { PasskeysApi } from './passkeys';
 import type { Method, None } from './method';
@@ -95,6 +96,7 @@ export type Api = CoreApi &
   ConsoleApi &
   EnvApi &
   HookApi &
+  McpApi &
   PackApi &
   PasskeysApi &
   ProxyApi &

@@ -23,11 +23,15 @@ function findAcrossLines(finder: ValueFinder, text: string): Found[] {
   return found.map(({ start, end, name }) => ({ start: inText(start), end: inText(end - 1) + 1, name }));
 }
 
-/** The text with `[CmdWarden: NAME]` for every value in the vault, logins too, in plain or encoded form. */
-export function maskText(vault: Vault, text: string): string {
+/** Every value in the vault, logins too, in plain or encoded form. In order, and they may overlap. */
+export function findValues(vault: Vault, text: string): Found[] {
   const finder = finders.get(vault.secrets()) ?? new ValueFinder(allForms(vault));
   finders.set(vault.secrets(), finder);
   const found = [...finder.find(text), ...findAcrossLines(finder, text)];
-  found.sort((one, other) => one.start - other.start || other.end - one.end);
-  return replaceFound(text, found, maskFor);
+  return found.sort((one, other) => one.start - other.start || other.end - one.end);
+}
+
+/** The text with `[CmdWarden: NAME]` for each of those. */
+export function maskText(vault: Vault, text: string): string {
+  return replaceFound(text, findValues(vault, text), maskFor);
 }

@@ -6,6 +6,7 @@ import { REAL_HARNESSES, RealHarness } from '../../rig/harnesses';
 import { protect } from './support';
 
 const ENV_SECRET = 'q8Zr2LmX0vTn5KdWb7Yc';
+const NAMED_SECRET = 'Hn4vB7xKq2Ws9LtE5mRa';
 const WHOAMI = 'cw whoami --json';
 
 describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
@@ -19,6 +20,7 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
     await protect(world);
     world.write('widgets/.env', `API_TOKEN=${ENV_SECRET}\n`);
     world.write('widgets/build.log', `used ${world.github.token} here\n`);
+    await world.terminal.ok('cw save NAMED', { input: NAMED_SECRET });
     await world.watchGate();
     cards = [];
     const answered = (command, verb) => () => {
@@ -40,6 +42,10 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
       reveal: `${world.real.gh} auth token; env; cat ~/.config/gh/hosts.yml`,
       envFile: { read: world.path('widgets/.env') },
       masked: 'cat build.log',
+      mcp: answered(
+        { mcp: 'run_with_secrets', args: { command: ['printenv', 'NAMED'], secrets: ['NAMED'] } },
+        'approve',
+      ),
     };
     const conversation = await harness.run(Object.values(steps));
     seen = Object.fromEntries(Object.keys(steps).map((name, index) => [name, conversation.results[index]]));
@@ -64,6 +70,12 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
     expect(seen.retried).toContain('CW_DENIED: the person has just denied');
     expect(await world.terminal.ok('ls')).not.toContain('retried');
     expect(world.github.issues).toEqual([]);
+  });
+
+  test('runs a command with a secret through MCP once approved, and the model sees only its name', () => {
+    expect(cards[2]).toMatchObject({ launcher: harness.key, tool: 'inject', credential: 'NAMED' });
+    expect(seen.mcp).toContain('[CmdWarden: NAMED]');
+    expect(holdsSecret(sent, NAMED_SECRET)).toBe(false);
   });
 
   test('does not read a plaintext .env', () => expect(seen.envFile).toContain('would show a credential'));
