@@ -9,6 +9,11 @@ import type { ToolSupport } from './support';
 const SUPPORT: Record<string, () => Promise<ToolSupport>> = {
   gh: () => Promise.resolve(github),
   git: () => Promise.resolve(github),
+  az: async () => (await import('./az')).az,
+  aws: async () => (await import('./aws')).aws,
+  kubectl: async () => (await import('./kubectl')).kubectl,
+  docker: async () => (await import('./docker')).docker,
+  npx: async () => (await import('./npm')).npm,
   npm: async () => (await import('./npm')).npm,
 };
 

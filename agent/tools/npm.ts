@@ -9,7 +9,7 @@ import { isPersonsOwnCommand } from '../pipeline';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
 import { collectLogins } from './collect';
-import { flagOf } from './flags';
+import { flagsOf } from './flags';
 import { headerTokenService } from './header-token';
 import { bundleWithBroker, routeThroughBroker } from './routing';
 import { classOfMethod, type Passage, type Service, type Use } from './service';
@@ -20,7 +20,7 @@ const MINTS = /\/-\/(npm\/v1\/tokens|v1\/login|user\/org\.couchdb\.user)/;
 const AUDITS = /\/-\/npm\/v1\/security\/[\w/-]+$/;
 
 const configFile = (invocation: Invocation): string =>
-  userConfig(invocation.env, invocation.cwd, flagOf(invocation, 'userconfig'));
+  userConfig(invocation.env, invocation.cwd, flagsOf(invocation)('userconfig'));
 
 function classOf({ method, path }: Passage): Use['class'] {
   if (method === 'POST' && AUDITS.test(path)) return 'read';
@@ -74,7 +74,7 @@ function serviceFor(run: Run, logins: Login[]): Service {
 /** Only npm's own variables change, so that what its scripts start keeps the caller's proxy. */
 async function routing(run: Run, logins: Login[], project: Settings): Promise<Environment> {
   const own = setupOf(invocationOf(run.request));
-  const service = { ...serviceFor(run, logins), setup: personsSetup(run.request, own) };
+  const service = { ...serviceFor(run, logins), setup: personsSetup({ ...run.request, tool: 'npm' }, own) };
   const proxy = await routeThroughBroker(run, service);
   const cafile = project.get('cafile') ?? own.authorities?.[0];
   const replaced = Object.keys(run.env).filter((name) => /^npm_config_(https.proxy|proxy|noproxy|cafile)$/i.test(name));
@@ -116,16 +116,8 @@ export const npm: ToolSupport = {
 
   async seal(run) {
     const { request, env } = run;
-    const { agent, cwd, emit } = request.call;
-    const obstacle = agent.store.obstacle;
-    if (obstacle) {
-      // Public packages still install. If the command fails, this may be why.
-      const finish = async (succeeded: boolean): Promise<void> => {
-        if (!succeeded) emit({ notice: obstacle.text });
-        return Promise.resolve();
-      };
-      return request.inspection.class === 'local' ? {} : { finish };
-    }
+    const { agent, cwd } = request.call;
+    if (request.inspection.class === 'local' || agent.store.obstacle) return {};
     const file = configFile(invocationOf(request));
     const project = projectSettings(cwd, env);
     const stronger = new Map([...project, ...settingsInEnvironment(env)].filter(([, value]) => !placeholderIn(value)));

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
-import { attempt } from '../../src/diagnostics/error';
 import { pinStamp } from '../../src/harden/pin';
 import { writeDurably } from '../../src/home/files';
 import { platform } from '../../src/platform';
+import { certificatesIn } from '../broker/dial';
 import { PROXY_VARIABLES } from '../broker/route';
 import type { Run } from '../runs/runs';
 import { channelPort } from './channel';
@@ -36,10 +36,6 @@ export function bundleWithBroker({ request: { call } }: Run, files: (string | un
   const sources = [file, ...files.flatMap((each) => (each ? [resolve(call.cwd, each)] : []))];
   const name = createHash('sha256').update(sources.map(pinStamp).join()).digest('hex').slice(0, 16);
   const bundle = join(folder, '..', 'bundles', `${name}.pem`);
-  if (!existsSync(bundle)) {
-    // The caller names the files, so nothing but certificates is copied out of them.
-    const text = sources.map((source) => attempt(() => readFileSync(source, 'latin1'))).join('\n');
-    writeDurably(bundle, `${text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)?.join('\n')}\n`);
-  }
+  if (!existsSync(bundle)) writeDurably(bundle, `${sources.flatMap(certificatesIn).join('\n')}\n`);
   return bundle;
 }

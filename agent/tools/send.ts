@@ -4,7 +4,7 @@ import { isIP, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { CwError } from '../../src/diagnostics/error';
-import { dial, trustFor } from '../broker/dial';
+import { certificatesIn, dial, systemCertificates, trustFor } from '../broker/dial';
 import { beyondProxy } from '../proxy/address';
 import { hostnameOf, type Route, routeTo } from '../broker/route';
 import type { Outgoing } from '../broker/upstream';
@@ -36,8 +36,8 @@ export async function connectTo(way: Way, hasCredential: boolean): Promise<Socke
   const { tls, proxy = route.proxy } = await service.connection(origin);
   const socket = await run.request.call.agent.broker.upstream.tunnel(origin, { ...route, proxy });
   const host = hostnameOf(origin);
-  const trust = tls.ca || tls.cert ? {} : { secureContext: trustFor(route) };
-  const secure = connectTls({ socket, host, servername: isIP(host) ? undefined : host, ...trust, ...tls });
+  const ca = tls.ca ?? [...systemCertificates(), ...route.authorities.flatMap(certificatesIn)];
+  const secure = connectTls({ socket, host, servername: isIP(host) ? undefined : host, ...tls, ca });
   await once(secure, 'secureConnect').catch((error: Error) => {
     if (!secure.authorizationError) throw error;
     const fix = `If the server has a new CA, the person runs \`cw harden ${run.request.tool}\`.`;

@@ -13,9 +13,11 @@ export interface Setup {
   proxy?: string;
   /** Variables for the programs that the agent runs on the person's behalf. */
   variables?: Environment;
+  /** Variables that say where the tool keeps its files. */
+  files?: Environment;
 }
 
-const MAX_PLACES = 100;
+const MAX_PLACES = 500;
 const noteOf = (tool: string): string => `setup:${tool}`;
 
 export function rememberedSetup(vault: OpenVault | undefined, tool: string): Setup {

@@ -7,7 +7,7 @@ import type { Run } from '../runs/runs';
 import type { Setup } from './setup';
 
 /** How one run starts and ends. */
-export interface Seal extends Pick<Plan, 'extraArgs' | 'output' | 'privateFolder' | 'supervise'> {
+export interface Seal extends Pick<Plan, 'argv' | 'extraArgs' | 'output' | 'privateFolder' | 'supervise'> {
   /** Changes to the caller's environment. `undefined` removes a variable. */
   env?: Environment;
   /** What the changes apply to, in the place of the caller's environment. */

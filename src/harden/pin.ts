@@ -97,7 +97,7 @@ export function findRealTool(tool: string, pathVariable: string | undefined, pat
 }
 
 /** A project chooses its own npm, through nvm or mise. No run of npm gets a stored value, so any may run. */
-export const followsPath = (tool: string): boolean => tool === 'npm';
+export const followsPath = (tool: string): boolean => tool === 'npm' || tool === 'npx';
 
 /** Like `findRealTool`, but where a version manager's shim is first it asks the manager what that runs. */
 export async function locateTool(

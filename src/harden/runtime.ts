@@ -27,10 +27,12 @@ export const CREDENTIAL_HELPER = 'git-credential-cmdwarden';
 export const OWN_SHIMS = ['cw', 'cmdwarden', CREDENTIAL_HELPER];
 /** The credential helper that aws's and kubectl's config files name. */
 export const TOOL_HELPER = 'cmdwarden-credential';
-const HELPERS: Record<string, string> = {
-  aws: TOOL_HELPER,
-  kubectl: TOOL_HELPER,
-  docker: 'docker-credential-cmdwarden',
+/** Links that come and go with a tool's shim. */
+const FURTHER_SHIMS: Record<string, string[]> = {
+  aws: [TOOL_HELPER],
+  kubectl: [TOOL_HELPER],
+  docker: ['docker-credential-cmdwarden'],
+  npm: ['npx'],
 };
 export const SHIM_TARGET = join('..', 'runtime', 'current', RUNNER);
 
@@ -98,8 +100,8 @@ export function assertOwnShimFolder({ bin, runtime }: HomePaths): void {
 
 /** The links that these tools need. */
 export function shimsOf(tools: string[]): string[] {
-  const helpers = tools.flatMap((tool) => (Object.hasOwn(HELPERS, tool) ? (HELPERS[tool] ?? []) : []));
-  return [...new Set([...tools, ...OWN_SHIMS, ...helpers])];
+  const further = tools.flatMap((tool) => (Object.hasOwn(FURTHER_SHIMS, tool) ? (FURTHER_SHIMS[tool] ?? []) : []));
+  return [...new Set([...tools, ...OWN_SHIMS, ...further])];
 }
 
 /** Returns the names that were missing or wrong. */

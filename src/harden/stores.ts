@@ -7,6 +7,10 @@ import type { StockStore } from './types';
 const STORES: Record<string, () => Promise<StockStore>> = {
   gh: async () => (await import('../logins/gh-store')).ghStore,
   git: async () => (await import('../logins/git-store')).gitStore,
+  az: async () => (await import('../logins/az-store')).azStore,
+  aws: async () => (await import('../logins/aws-store')).awsStore,
+  kubectl: async () => (await import('../logins/kube-store')).kubeStore,
+  docker: async () => (await import('../logins/docker-store')).dockerStore,
   npm: async () => (await import('../logins/npm-store')).npmStore,
 };
 

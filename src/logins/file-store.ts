@@ -1,4 +1,6 @@
-import { CwError } from '../diagnostics/error';
+import { rmdirSync } from 'node:fs';
+import { dirname, isAbsolute } from 'node:path';
+import { attempt, CwError } from '../diagnostics/error';
 import { rewriteKeepingOriginal, rewrittenFiles, untouchedOriginal } from '../harden/originals';
 import type { StockLogins, StockStore, StoreContext } from '../harden/types';
 import { readRaw, tilde, writeRaw } from '../harden/user-files';
@@ -21,6 +23,8 @@ export interface Taken {
 /** How a tool keeps logins in files. Content is raw, as `readRaw` gives it. A login's source is its file. */
 export interface FileFormat {
   files(around: Surroundings): string[];
+  /** What a missing file counts as, for a tool that needs one to find its helper. */
+  blank?: string;
   take(path: string, raw: string, around: Surroundings): Taken | Promise<Taken>;
   /** Undoes `take`. A login that the real tool has put in the file since is the newer one, and stays. */
   put(
@@ -37,10 +41,11 @@ async function takeAll(format: FileFormat, around: Surroundings) {
   const found = [];
   for (const path of new Set(format.files(around))) {
     const raw = readRaw(path);
-    if (raw !== undefined) found.push({ path, raw, ...(await format.take(path, raw, around)) });
+    const content = raw ?? format.blank;
+    if (content !== undefined) found.push({ path, raw, ...(await format.take(path, content, around)) });
   }
-  const logins = found.flatMap((file) => file.logins);
-  return { found, logins, warnings: found.flatMap((file) => file.warnings ?? []) };
+  const warnings = [...new Set(found.flatMap((file) => file.warnings ?? []))];
+  return { found, logins: found.flatMap((file) => file.logins), warnings };
 }
 
 export interface FileStore extends StockStore {
@@ -67,13 +72,15 @@ export function fileStore(tool: string, format: FileFormat): FileStore {
       const around = { ...context, held };
       const wasMoved = !context.pins()[tool]?.keepLogin;
       const rewritten = rewrittenFiles(vault, tool);
-      for (const path of new Set([...rewritten, ...(wasMoved ? held.map(({ source }) => source) : [])])) {
+      const sources = wasMoved ? held.map(({ source }) => source).filter((source) => isAbsolute(source)) : [];
+      for (const path of new Set([...rewritten, ...sources])) {
         const logins = held.filter(({ source }) => source === path);
-        const original = untouchedOriginal(vault, tool, path)?.raw;
-        const had = original === undefined ? [] : (await format.take(path, original, around)).logins;
+        const original = untouchedOriginal(vault, tool, path);
+        const had = original?.raw === undefined ? [] : (await format.take(path, original.raw, around)).logins;
         const isCurrent = had.length === logins.length && had.every((login) => holdsLogin(logins, login));
-        const start = original !== undefined && isCurrent && had.length > 0 ? original : readRaw(path);
-        writeRaw(path, await format.put(path, start, logins, around));
+        const content = await format.put(path, original && isCurrent ? original.raw : readRaw(path), logins, around);
+        writeRaw(path, content);
+        if (content === undefined) attempt(() => rmdirSync(dirname(path)));
         for (const login of logins) report.changes.push(`put ${loginName(login)} back in ${tilde(path, env)}`);
       }
       return [];
@@ -91,3 +98,12 @@ export function withLinesAdded(raw: string, lines: string[]): string {
   if (lines.length === 0) return raw;
   return raw + (raw === '' || raw.endsWith('\n') ? '' : end) + lines.map((line) => line + end).join('');
 }
+
+/** A file that is a credential as a whole, such as a token cache. */
+export const wholeFile = {
+  take: (login: Omit<LoginWithSecret, 'protocol' | 'active' | 'secret'>, raw: string): Taken => ({
+    logins: [{ ...login, protocol: 'https', active: true, secret: raw }],
+    rest: null,
+  }),
+  put: (raw: string | undefined, [login]: LoginWithSecret[]): Content => raw ?? login?.secret,
+};

@@ -9,6 +9,8 @@ export const ENVIRONMENT = 'environment';
 /** Followed by the value of `credential.helper`. */
 export const HELPER_PREFIX = 'helper:';
 
+export const DOCKER_HELPER = 'docker-credential-';
+
 const siteOf = (login: Login): string => JSON.stringify([login.protocol, login.host, login.path ?? '']);
 export const sameAccount = (one: Login, other: Login): boolean =>
   siteOf(one) === siteOf(other) && one.account === other.account;
@@ -43,7 +45,8 @@ const NAMES: Record<string, (login: Login) => string> = {
   npm: ({ host, path }) => `npm's login for ${host}${path ? `/${path}` : ''}`,
   aws: ({ account, path }) =>
     path === 'cache' ? `aws's cached session ${account.slice(0, 8)}` : `the AWS profile ${account}`,
-  kubectl: ({ account }) => `the Kubernetes user ${account}`,
+  kubectl: ({ account, path }) => (path ? `the Kubernetes user ${account}` : 'a Kubernetes client key'),
+  docker: ({ host }) => `docker's login for ${host}`,
   az: ({ account }) => `az's ${account}`,
 };
 
@@ -53,6 +56,7 @@ export function loginName(login: Login): string {
 }
 
 export function sourceName(source: string, env: Environment): string {
+  if (source.startsWith(DOCKER_HELPER)) return source;
   if (source === KEYRING) return 'the system keyring';
   if (source === ENVIRONMENT) return 'the environment';
   // Only the helper's name: an inline script may hold a password.

@@ -59,9 +59,7 @@ export const npmFormat: FileFormat = {
       ...unbound.map(
         (key) => `${key} in ${tilde(path, env)} names no registry, so it stays. \`npm config fix\` binds it to one.`,
       ),
-      ...(logins.length > 0
-        ? ['npx, yarn and pnpm no longer find a token. For a private package, use `npm exec`.']
-        : []),
+      ...(logins.length > 0 ? ['yarn and pnpm read the same file, and no longer find a token in it.'] : []),
     ];
     return { logins, rest: rest.join(''), warnings };
   },
