@@ -44,7 +44,7 @@ async function routing(run: Run, tokens: Tokens, own: Setup): Promise<Seal['env'
   const { call, inspection } = run.request;
   const setup = personsSetup(run.request, own);
   const { host } = await inspection.target();
-  const named = host ? { host, isAllowed: isPersonsOwnCommand(call) } : undefined;
+  const named = host ? { host, isAllowed: run.carded || isPersonsOwnCommand(call) } : undefined;
   const proxy = await routeThroughBroker(run, azService(tokens, { clouds: setup.places ?? [], named }, setup));
   return {
     ...proxyVariables(proxy),

@@ -8,6 +8,7 @@ import type { Login } from '../../src/vault/types';
 import { isPersonsOwnCommand } from '../pipeline';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
+import { withoutBypass } from '../runs/seal-git';
 import { collectLogins } from './collect';
 import { flagsOf } from './flags';
 import { headerTokenService } from './header-token';
@@ -82,8 +83,9 @@ async function routing(run: Run, logins: Login[], project: Settings): Promise<En
     ...Object.fromEntries(replaced.map((name) => [name, undefined])),
     npm_config_proxy: proxy,
     npm_config_https_proxy: proxy,
-    // With none of its own, npm would go by NO_PROXY.
+    // An empty one would not beat the person's.
     npm_config_noproxy: 'cmdwarden.invalid',
+    ...withoutBypass(run.env, new Set(logins.flatMap(({ host }) => [`https://${host}`, `http://${host}`])), proxy),
     NODE_EXTRA_CA_CERTS: bundleWithBroker(run, [run.env.NODE_EXTRA_CA_CERTS]),
     ...(cafile && { npm_config_cafile: bundleWithBroker(run, [cafile]) }),
   };

@@ -3,20 +3,34 @@ import { thisBuild } from '../cli/build';
 import { CwCommand, word } from '../cli/command';
 import { creationLines, openVault } from '../cli/open-vault';
 import { hardenReport } from '../cli/reports';
+import { toolList } from '../cli/tool-list';
 import { commandLine } from '../diagnostics/printable';
+import type { ToolState } from '../harden/list';
 import type { Api } from '../protocol/api';
 
 export default class Harden extends CwCommand {
   static override summary = 'Put tools behind the gate, and move their logins into the vault';
-  static override examples = ['cw harden gh git'];
+  static override examples = ['cw harden gh git', 'cw harden --list'];
   static override strict = false;
-  static override args = { tool: word('The tools to harden, such as gh and git') };
+  static override args = { tool: { ...word('The tools to harden, such as gh and git'), required: false } };
   static override flags = {
     'keep-login': Flags.boolean({ description: 'Gate the tool, but leave its own login where it is' }),
+    list: Flags.boolean({
+      description: 'Show which tools are installed, hardened and sealed',
+      exclusive: ['keep-login'],
+    }),
   };
 
-  async run(): Promise<Api['harden']['result'] & { recoveryCode?: string }> {
+  private async list(tools: string[]): Promise<ToolState[]> {
+    const { toolStatesAsFound } = await import('../harden/list');
+    const states = toolStatesAsFound(this.paths, process.env, tools);
+    this.print(...toolList(states));
+    return states;
+  }
+
+  async run(): Promise<ToolState[] | (Api['harden']['result'] & { recoveryCode?: string })> {
     const { argv, flags } = await this.parse(Harden);
+    if (flags.list) return this.list(argv as string[]);
     // Checked here too, so that a mistyped name does not create a vault.
     const { checkedTools } = await import('../harden/stores');
     const tools = checkedTools(argv as string[], this.paths);

@@ -1,11 +1,13 @@
-import { packNames } from '../classify/packs';
+import { isBuiltIn, packFor, packNames } from '../classify/packs';
 import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
 import { readJson } from '../home/files';
 import { readLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
+import { loadPacksAsFound } from '../packs/kept';
 import type { JournalData } from './journal';
 import { findRealTool, pinStamp } from './pin';
+import { checkedTools } from './stores';
 
 export interface ToolState {
   tool: string;
@@ -37,9 +39,16 @@ export function toolStates(paths: HomePaths, env: Environment): ToolState[] {
     const pin = Object.hasOwn(pinned, tool) ? pinned[tool]?.path : undefined;
     const path = (pin && pinStamp(pin) ? pin : findRealTool(tool, env.PATH, paths)) ?? null;
     const keepLogin = Boolean(pin && journal?.tools?.[tool]?.keepLogin);
-    const isOwn = keepLogin && READS_OWN_STORE.includes(tool);
+    const isOwn = isBuiltIn(tool) ? keepLogin && READS_OWN_STORE.includes(tool) : !packFor(tool)?.credential;
     const runs = isOwn ? 'the credential, from its own store' : (RUNS[tool] ?? SEALED);
     const sealed = Boolean(pin) && !isOwn && tool !== 'docker';
     return { tool, installed: path !== null, path, hardened: Boolean(pin), keepLogin, sealed, runs };
   });
+}
+
+/** For `cw` itself, which has not loaded the user's packs. With `tools`, only those. */
+export function toolStatesAsFound(paths: HomePaths, env: Environment, tools: string[]): ToolState[] {
+  loadPacksAsFound(paths);
+  const wanted = tools.length > 0 ? checkedTools(tools) : packNames();
+  return toolStates(paths, env).filter(({ tool }) => wanted.includes(tool));
 }

@@ -15,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
+import { writeJson } from '../home/files';
 import { homePaths, type HomePaths } from '../home/paths';
 import type { Pin } from '../policy/types';
 import { outputOf } from './run-program';
@@ -127,6 +128,8 @@ export async function hashFile(path: string): Promise<string> {
 /** In an empty home, since gh migrates its config and writes state on any command. */
 async function versionOf(path: string): Promise<string> {
   const home = await mkdtemp(join(tmpdir(), 'cw-pin-'));
+  // Without this file, az looks for updates on its first run.
+  writeJson(join(home, '.azure/versionCheck.json'), { versions: { core: { local: '0' } } });
   const env = { ...QUIET, HOME: home, PATH: `${dirname(path)}:${dirname(process.execPath)}:/usr/bin:/bin` };
   const output = await outputOf(path, VERSION_ARGUMENTS.get(basename(path)) ?? ['--version'], { env, cwd: home });
   await rm(home, { recursive: true, force: true });

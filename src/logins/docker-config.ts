@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { applyEdits, modify } from 'jsonc-parser';
+import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
 import { fromRaw, toRaw, userHome } from '../harden/user-files';

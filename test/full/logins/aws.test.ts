@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
+import { signAgain, signatureOf } from '../../../agent/tools/aws-sign';
+import type { Passage } from '../../../agent/tools/service';
 import { holdsSecret, type World, type WorldLauncher, worlds } from '../../rig';
 import { clis } from '../../rig/clis';
 import { approved, expectRefusal, install, loginFindings, mock, servers, startServer } from './support';
@@ -42,6 +44,9 @@ beforeAll(async () => {
       };
       if (url.startsWith('/federation')) return { roleCredentials: { ...session, expiration: Date.now() + 3600_000 } };
       if (url === '/logout') return {};
+      if (url === '/client/register') return { clientId: 'c', clientSecret: 'fake-client', clientSecretExpiresAt: 4e9 };
+      const device = { deviceCode: 'd', userCode: 'u', verificationUri: 'u', verificationUriComplete: 'u' };
+      if (url === '/device_authorization') return { ...device, expiresIn: 600, interval: 1 };
       response.statusCode = 400;
       return { __type: 'Echo', message: headers['x-amz-security-token'] };
     },
@@ -63,12 +68,12 @@ beforeAll(async () => {
 ; production
 [profile admin]\nrole_arn = arn:aws:iam::123456789012:role/admin\nsource_profile = default\nregion = us-east-1\n
 [profile corp]\nsso_session = corp\nsso_account_id = 123456789012\nsso_role_name = Dev\nregion = us-east-1\n
-[sso-session corp]\nsso_start_url = https://corp.example.com/start\nsso_region = us-east-1\n`,
+[sso-session corp]\nsso_start_url = https://example.awsapps.com/start\nsso_region = us-east-1\n`,
     [SSO_CACHE]: JSON.stringify({
       ...client,
       ...token,
       region: 'us-east-1',
-      startUrl: 'https://corp.example.com/start',
+      startUrl: 'https://example.awsapps.com/start',
     }),
   };
   for (const [path, content] of Object.entries(files)) world.write(path, content, 0o600);
@@ -97,6 +102,24 @@ test('the emulator accepts the signatures of a sealed run, for keys and for a ro
   expect(await harness.ok('aws s3 cp s3://bucket/data.txt -')).toBe('content');
 });
 
+test.each([
+  ['lambda', 'get-function', '--function-name', 'arn:aws:lambda:us-east-1:1:function:a', '--qualifier', '$LATEST'],
+  ['s3api', 'get-object-tagging', '--bucket', 'b', '--key', 'a b/+ü/../c'],
+])('the broker signs %s %s exactly as aws does', async (...args) => {
+  const server = await mock(world, () => ({}));
+  const own = { AccessKeyId: 'AKIAFAKE', SecretAccessKey: 'fake-secret', SessionToken: 'fake-session' };
+  const env = {
+    AWS_ACCESS_KEY_ID: own.AccessKeyId,
+    AWS_SECRET_ACCESS_KEY: own.SecretAccessKey,
+    AWS_SESSION_TOKEN: own.SessionToken,
+  };
+  await world.terminal.sh([realAws, ...args, '--endpoint-url', server.url], { env });
+  const [{ method, url: path, headers }] = server.seen;
+  const passage = { method, path, headers, origin: new URL(server.url), body: { peek: () => Buffer.alloc(0) } };
+  const signed = await signAgain(passage as unknown as Passage, signatureOf(headers.authorization!)!, own);
+  expect(signed.authorization).toBe(headers.authorization);
+});
+
 test('a sealed run has no key to print', async () => {
   const { stdout, stderr, status } = await approved(world, harness, 'aws sts get-caller-identity --debug');
   expect(status).toBe(0);
@@ -122,6 +145,17 @@ test('two runs renew an SSO token once, the vault keeps it, and an echo of the s
   for (const { stderr } of runs) expect(stderr).toMatch(/\(Echo\).*cwph/);
   expect(sso.seen.at(-1)?.headers['x-amz-security-token']).toBe('fake-sso-session');
   expect(sso.seen.filter(({ url }) => url === '/token')).toHaveLength(1);
+  expect(world.filesHolding('fake-sso-refresh-2')).toEqual([]);
+});
+
+test('logging out of SSO and in again goes through the vault', async () => {
+  await world.terminal.ok('aws sso logout');
+  expect(sso.seen.at(-1)?.headers['x-amz-sso_bearer_token']).toBe('fake-sso-access-2');
+  const expired = await harness.sh('aws dynamodb list-tables --profile corp');
+  expectRefusal(expired, 'CW_EXPIRED');
+  expect(expired.stderr).toContain('aws sso login --profile corp');
+
+  await world.terminal.ok('aws sso login --profile corp --use-device-code --no-browser');
   expect(world.filesHolding('fake-sso-refresh-2')).toEqual([]);
 });
 

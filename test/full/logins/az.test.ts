@@ -79,8 +79,16 @@ test('two runs renew at once, see only placeholders, and the newer token is kept
 test('az rest is decided by its method, and takes no token to another host', async () => {
   expectRefusal(await harness.sh('az rest --method delete --url /subscriptions/s1/x'), 'CW_NO_GATE');
   const other = await mock(world, () => ({}), {});
-  expectRefusal(await harness.sh(`az rest --url ${other.url}/x --resource ${cloud.url}/`), 'CW_HOST');
-  expect(other.seen).toEqual([]);
+  expectRefusal(await harness.sh(`az rest --url ${other.url}/x --resource ${cloud.url}/`), 'CW_NO_GATE');
+
+  const clouds = world.read('.azure/clouds.config');
+  world.write(
+    '.azure/clouds.config',
+    clouds.replace(`resource_manager = ${cloud.url}`, `resource_manager = ${other.url}`),
+  );
+  await harness.sh('az group list');
+  world.write('.azure/clouds.config', clouds);
+  expect(other.seen.map(({ headers }) => headers.authorization)).toEqual([expect.stringMatching(/^Bearer cwph/)]);
 });
 
 test('only an approved reveal prints a token', async () => {

@@ -132,7 +132,7 @@ test('kubectl exec streams through the broker', async () => {
 });
 
 test('a rule can name a context', async () => {
-  await world.terminal.ok('cw policy ask --tool kubectl --context production');
+  await world.terminal.ok('cw policy ask kubectl --context production');
   expectRefusal(await harness.sh('kubectl get pods --context production'), 'CW_NO_GATE');
   expect(await callerOf('kubectl get pods --context staging')).toBe(`Bearer ${TOKEN}`);
 });

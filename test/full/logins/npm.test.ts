@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { holdsSecret, type World, type WorldLauncher, worlds } from '../../rig';
-import { approved, expectRefusal, install, loginFindings, mock, servers, startServer } from './support';
+import { approved, expectRefusal, install, loginFindings, mock, type Seen, servers, startServer } from './support';
 
 const REGISTRY = 'http://127.0.0.1:4873/';
 const SECURE_TOKEN = 'npm_fakeTokenOfTheSecureRegistry0001';
@@ -18,6 +18,11 @@ async function register(name: string) {
   return JSON.parse(await world.system.ok([...put, `${REGISTRY}-/user/org.couchdb.user:${name}`])).token;
 }
 
+function answer({ url, headers }: Seen) {
+  if (url.endsWith('/-/v1/login')) return { loginUrl: `${secure.url}/page`, doneUrl: `${secure.url}/done` };
+  return url === '/done' ? { token: 'npm_fakeTokenFromLogin' } : { username: `echo ${headers.authorization}` };
+}
+
 function project(name: string, fields = {}) {
   world.write(`${name}/package.json`, JSON.stringify({ name: `@acme/${name}`, version: '1.0.0', ...fields }));
   return { cwd: world.path(name) };
@@ -26,12 +31,13 @@ function project(name: string, fields = {}) {
 beforeAll(async () => {
   world = await startWorld();
   realNpm = install(world, 'npm', 'npx');
+  world.env.npm_config_fetch_retries = '0';
   const access = '{ access: $authenticated, publish: $authenticated, unpublish: $authenticated }';
   const config = `storage: ./storage\nauth: { htpasswd: { file: ./users } }\npackages: { '**': ${access} }\nweb: { enable: false }\n`;
   const file = world.write('../registry/config.yaml', config);
   await startServer(world, `node ${servers.verdaccio} -c ${file} -l 127.0.0.1:4873`, REGISTRY);
   token = await register('tester');
-  secure = await mock(world, ({ headers }) => ({ username: `echo ${headers.authorization}` }), {});
+  secure = await mock(world, answer, {});
   npmrc = [
     '# my registries',
     `registry=${REGISTRY}`,
@@ -119,6 +125,11 @@ test('logging out and in again goes through the vault', async () => {
   await world.terminal.ok(`npm logout --registry ${secure.url}/team/`);
   expect(secure.seen.at(-1)).toMatchObject({ method: 'DELETE', url: `/team/-/user/token/${SECURE_TOKEN}` });
   expect((await harness.sh(`npm whoami --registry ${secure.url}/team/`)).stderr).toContain('ENEEDAUTH');
+
+  await world.terminal.ok(`npm login --no-browser --registry ${secure.url}/new/`);
+  expect(world.filesHolding('npm_fakeTokenFromLogin')).toEqual([]);
+  await harness.ok(`npm whoami --registry ${secure.url}/new/`);
+  expect(secure.seen.at(-1)?.headers.authorization).toBe('Bearer npm_fakeTokenFromLogin');
 
   const second = await register('second');
   await world.terminal.ok(`npm config set //127.0.0.1:4873/:_authToken '${second}'`);
