@@ -22,6 +22,12 @@ import { ownTokensIn } from './seal-gh';
 /** A supervising shim, or a version manager that stays as its tool's parent. */
 const STARTER = /^(cw-runner|volta(-shim)?)$/;
 
+/** Commands that end by storing their token in another tool. */
+const LOGS_IN_TO = new Map([
+  ['az acr login', 'docker'],
+  ['aws codeartifact login', 'npm'],
+]);
+
 /** A shim's command, from end to end: classify -> decide -> [ask] -> audit -> open a sealed run. */
 export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['params']): Promise<Plan> {
   const { agent } = call;
@@ -88,6 +94,11 @@ function behindManager({ call, tool }: Request, started: string): string {
   throw new CwError('CW_NO_TOOL', `the pinned ${tool} only starts CmdWarden's shim again`);
 }
 
+function handsOnLogin({ tool, inspection }: Request, inner: Request): boolean {
+  const receiver = LOGS_IN_TO.get([tool, ...inspection.command].join(' '));
+  return inspection.class === 'reveal' && inner.tool === receiver && Boolean(inner.administrative);
+}
+
 /** Whether a command that another run calls is part of that run. Throws when it may neither join it nor ask. */
 async function joins(outer: Run, request: Request): Promise<boolean> {
   const { tool, inspection } = request;
@@ -95,11 +106,17 @@ async function joins(outer: Run, request: Request): Promise<boolean> {
   // It has to see the config that its run was given.
   if (listsAccounts(parent) && tool === 'git' && inspection.command[0] === 'config') return true;
   if (inspection.class === 'local' || !outer.approved) return false;
-  const { effect } = (await decisionFor(request)).decision;
+  if (handsOnLogin(parent, request)) {
+    record(request, { by: 'run', decision: 'allow', why: `it is part of an approved ${parent.tool} login` });
+    return true;
+  }
+  const { effect, rule } = (await decisionFor(request)).decision;
+  // The broker holds gh and git to a rule that asks. For another tool, nothing would.
+  const isBarred = effect === 'deny' || (effect === 'ask' && rule && !isGitHubTool(tool));
   // An approved `unknown` command may do as it likes with its own tool's login, and with no other.
   const sharesLogin = parent.tool === tool || (isGitHubTool(parent.tool) && isGitHubTool(tool));
   const isCalled = (parent.inspection.class === 'unknown' && sharesLogin) || packFor(parent.tool)?.calls.includes(tool);
-  if (effect !== 'deny' && isCalled && !request.administrative && covers(parent.inspection.class, inspection.class)) {
+  if (!isBarred && isCalled && !request.administrative && covers(parent.inspection.class, inspection.class)) {
     record(request, { by: 'run', decision: 'allow', why: `it is part of an approved ${parent.tool} command` });
     return true;
   }

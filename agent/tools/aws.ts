@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import { readRaw, writeRaw } from '../../src/harden/user-files';
-import { awsFile, CACHE, parseLines, profilesInFiles } from '../../src/logins/aws-config';
+import { awsFile, CACHE, type FileKind, heldSettings, parseLines, profilesInFiles } from '../../src/logins/aws-config';
 import { awsStore, putProfiles } from '../../src/logins/aws-store';
 import { vaultLogins } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
@@ -71,15 +71,30 @@ function setupOf(invocation: Invocation): Setup {
   };
 }
 
-/** Copies of the person's files as they would be without CmdWarden, less the keys that the command has no use for. */
-function restoredFiles(run: Run, folder: string, kinds: ('config' | 'credentials')[], profile?: string): Environment {
-  const logins = vaultLogins(run.request.call.agent.store.vault, 'aws');
+/** Copies of the person's files as they would be without CmdWarden. Only `revealed` keeps its secrets. */
+function restoredFiles(run: Run, folder: string, kinds: FileKind[], revealed?: string): Environment {
+  const logins = vaultLogins(run.request.call.agent.store.vault, 'aws').filter(({ path }) => path !== CACHE);
+  const shown = logins.map((login) => {
+    const settings = Object.entries(heldSettings(login));
+    const kept = settings.filter(([key]) => login.account === revealed || !/secret|token|process/.test(key));
+    return { ...login, secret: JSON.stringify(Object.fromEntries(kept)) };
+  });
   const entries = kinds.map((kind) => {
-    const own = logins.filter(({ path, account }) => path === kind && account === (profile ?? account));
+    const own = shown.filter(({ path }) => path === kind);
     writeRaw(join(folder, kind), putProfiles(readRaw(awsFile(run.env, kind)) ?? '', kind, own));
     return [kind === 'config' ? 'AWS_CONFIG_FILE' : 'AWS_SHARED_CREDENTIALS_FILE', join(folder, kind)] as const;
   });
   return Object.fromEntries(entries);
+}
+
+/** `aws configure get` reads the files, and never asks the helper. */
+async function sealSetting(run: Run): Promise<Seal> {
+  const { call, inspection } = run.request;
+  if (profileLogins(call).length === 0 || call.agent.store.policy.pins.aws?.keepLogin) return {};
+  const privateFolder = folderFor(run);
+  const revealed = run.reveals ? (await inspection.target()).profile : undefined;
+  const env = restoredFiles(run, privateFolder, ['config', 'credentials'], revealed);
+  return { ...(run.reveals && sealWithKeys(run)), env, privateFolder, supervise: true };
 }
 
 /** A login is left in aws's own files, and moved from there when the command ends. */
@@ -98,15 +113,10 @@ function sealLogin(run: Run): Seal {
   return { env, privateFolder, finish };
 }
 
-async function sealWithKeys(run: Run): Promise<Seal> {
-  const { call, inspection } = run.request;
+function sealWithKeys(run: Run): Seal {
   const { variables } = personsSetup(run.request, setupOf(invocationOf(run.request)));
   const guarded = guardedEnvironment(run, OWN_VARIABLES);
-  const base = guarded && { ...guarded, AWS_CA_BUNDLE: variables?.AWS_CA_BUNDLE, AWS_PAGER: '' };
-  if (commandOf(run.request) !== 'configure get' || call.agent.store.policy.pins.aws?.keepLogin) return { base };
-  const privateFolder = folderFor(run);
-  const env = restoredFiles(run, privateFolder, ['config', 'credentials'], (await inspection.target()).profile);
-  return { base, env, privateFolder, supervise: true };
+  return { base: guarded && { ...guarded, AWS_CA_BUNDLE: variables?.AWS_CA_BUNDLE, AWS_PAGER: '' } };
 }
 
 async function sealTraffic(run: Run): Promise<Seal> {
@@ -146,6 +156,7 @@ export const aws: ToolSupport = {
   async seal(run) {
     const { request } = run;
     run.reveals = getsValue(request);
+    if (commandOf(request) === 'configure get') return sealSetting(run);
     if (request.inspection.class === 'local') return {};
     if (request.administrative) return sealLogin(run);
     if (profileLogins(request.call).length === 0) return {};

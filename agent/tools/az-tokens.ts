@@ -30,29 +30,43 @@ export class Tokens {
     return this.byPlaceholder.get(placeholderIn(text) ?? '');
   }
 
-  /** An id token only says who is logged in. */
   sealed(entries: Entries): Entries {
-    return withSecrets(entries, (value, { credential_type: type }) =>
-      type === 'IdToken' ? value : this.hide(value, type === 'AccessToken'),
-    );
+    const hidden = ([key, entry]: [string, Entry]): [string, Entry] => [
+      key,
+      withSecrets(key, entry, (value) => this.hide(value, holdsAccessToken(key))),
+    ];
+    return new Map([...entries].map(hidden));
   }
 
-  opened(entries: Entries): Entries {
-    return withSecrets(entries, (value) => this.behind(value)?.value ?? value);
+  /**
+   * What a run left in a file, with the values back. Any program can edit that file, so a placeholder counts only in a
+   * place of its own kind. Unless the run `logsIn`, it can only renew tokens, and cannot drop or plant a login.
+   */
+  opened(before: Entries, left: Entries, logsIn: boolean): Entries {
+    const opened = new Map(logsIn ? [] : [...before].filter(([key]) => !holdsAccessToken(key)));
+    for (const [key, entry] of left) {
+      let isSound = true;
+      const restored = withSecrets(key, entry, (value) => {
+        const token = this.behind(value);
+        isSound &&= token ? token.isAccessToken === holdsAccessToken(key) : logsIn && !placeholderIn(value);
+        return token?.value ?? value;
+      });
+      const isRenewal =
+        sectionOf(key) === 'IdToken' || (sectionOf(key).endsWith('Token') && issued.includes(endOf(restored.secret)));
+      const kept = isSound && (logsIn || isRenewal) ? restored : before.get(key);
+      if (kept) opened.set(key, kept);
+    }
+    return opened;
   }
 }
 
-function withSecrets(entries: Entries, change: (value: string, entry: Entry) => string): Entries {
-  const changed = (entry: Entry): Entry => {
-    const secrets = Object.entries(entry).filter(
-      ([field, value]) => SECRET_FIELDS.includes(field) && typeof value === 'string',
-    );
-    return {
-      ...entry,
-      ...Object.fromEntries(secrets.map(([field, value]) => [field, change(value as string, entry)])),
-    };
-  };
-  return new Map([...entries].map(([key, entry]) => [key, changed(entry)]));
+const sectionOf = (key: string): string => String((JSON.parse(key) as unknown[])[0]);
+const holdsAccessToken = (key: string): boolean => sectionOf(key) === 'AccessToken';
+
+/** An id token only says who is logged in. */
+function withSecrets(key: string, entry: Entry, change: (value: string) => string): Entry {
+  const fields = sectionOf(key) === 'IdToken' ? [] : SECRET_FIELDS.filter((field) => typeof entry[field] === 'string');
+  return { ...entry, ...Object.fromEntries(fields.map((field) => [field, change(entry[field] as string)])) };
 }
 
 function isNewer(one: Entry, other: Entry): boolean {

@@ -57,11 +57,12 @@ async function routing(run: Run, tokens: Tokens, own: Setup): Promise<Seal['env'
 function keep(run: Run, folder: string, source: string, before: Map<string, Entries>, tokens: Tokens): void {
   const { call, administrative } = run.request;
   const { vault } = call.agent.store;
+  const logsIn = Boolean(administrative) || getsValue(run.request);
   for (const [name, had] of before) {
     const [path, raw] = [join(source, name), readRaw(join(folder, name))];
     const left = raw === undefined && !administrative ? undefined : parseEntries(raw);
     const now = heldEntries(vault, path);
-    const merged = left ? mergeEntries(had, tokens.opened(left), now, Boolean(administrative)) : now;
+    const merged = left ? mergeEntries(had, tokens.opened(had, left, logsIn), now, Boolean(administrative)) : now;
     if (isDeepStrictEqual(merged, now)) continue;
     const others = vaultLogins(vault, 'az').filter((login) => login.source !== path);
     vault.replaceLogins('az', [

@@ -1,8 +1,8 @@
 import { delimiter, join } from 'node:path';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { readRaw, writeRaw } from '../../src/harden/user-files';
+import { readRaw } from '../../src/harden/user-files';
 import { writeJson } from '../../src/home/files';
-import { EXEC_VERSION, kubeStore, putUsers } from '../../src/logins/kube-store';
+import { EXEC_VERSION, kubeStore, putUsers, selfContained } from '../../src/logins/kube-store';
 import { heldAs, type KubeCluster, kubeconfigFiles } from '../../src/logins/kubeconfig';
 import { vaultLogins } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
@@ -109,7 +109,7 @@ function sealPrinting(run: Run): Seal {
   const privateFolder = folderFor(run);
   const copies = filesOf(run).map((path, index) => {
     const copy = join(privateFolder, `config-${index}`);
-    writeRaw(copy, putUsers(path, readRaw(path) ?? '', held));
+    writeJson(copy, selfContained(path, putUsers(path, readRaw(path) ?? '', held), held));
     return copy;
   });
   const KUBECONFIG = copies.join(delimiter);

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
@@ -157,12 +158,14 @@ export async function passUpgrade(arrival: Arrival, socket: Socket, head: Buffer
   const lines = Object.entries(headers).flatMap(([name, values]) => [values].flat().map((each) => `${name}: ${each}`));
   const upstream = await connectTo(arrival, swapped !== undefined);
   upstream.write([`${incoming.method} ${swapped?.path ?? arrival.path} HTTP/1.1`, ...lines, '', ''].join('\r\n'));
+  socket.once('close', () => upstream.destroy());
   // Until the server has agreed, further bytes would be requests that nobody checked.
-  upstream.once('data', (start: Buffer) => {
-    if (!/^HTTP\/1\.1 101 /.test(start.toString('latin1'))) return void upstream.end();
+  const goOn = async (): Promise<void> => {
+    const [start] = (await once(upstream, 'data')) as [Buffer];
+    if (!start.toString('latin1').startsWith('HTTP/1.1 101 ')) return void upstream.end();
     upstream.write(head);
     socket.pipe(upstream);
-  });
-  socket.once('close', () => upstream.destroy());
+  };
+  goOn().catch(() => socket.destroy());
   await pipeline(upstream, socket);
 }

@@ -37,7 +37,7 @@ export function parseEntries(raw: string | undefined): Entries | undefined {
         .trim() || '{}',
     ) as Entry[] | Record<string, Record<string, Entry>>;
     if (Array.isArray(data))
-      return new Map(data.map((entry) => [JSON.stringify([entry.client_id, entry.tenant]), entry]));
+      return new Map(data.map((entry) => [JSON.stringify(['principal', entry.client_id, entry.tenant]), entry]));
     const sections = Object.entries(data);
     return new Map(
       sections.flatMap(([section, entries]) =>

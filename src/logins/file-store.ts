@@ -80,7 +80,7 @@ export function fileStore(tool: string, format: FileFormat): FileStore {
         const isCurrent = had.length === logins.length && had.every((login) => holdsLogin(logins, login));
         const content = await format.put(path, original && isCurrent ? original.raw : readRaw(path), logins, around);
         writeRaw(path, content);
-        if (content === undefined) attempt(() => rmdirSync(dirname(path)));
+        if (content === undefined && format.blank) attempt(() => rmdirSync(dirname(path)));
         for (const login of logins) report.changes.push(`put ${loginName(login)} back in ${tilde(path, env)}`);
       }
       return [];

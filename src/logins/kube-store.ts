@@ -9,6 +9,7 @@ import {
   defaultKubeconfig,
   type ExecPlugin,
   heldAs,
+  type Kubeconfig,
   kubeconfigFiles,
   type KubeUser,
   openKubeconfig,
@@ -120,3 +121,22 @@ const format: FileFormat = {
 };
 
 export const kubeStore = fileStore('kubectl', format);
+
+/** A file's content for use from another folder: its paths are absolute, and key files from the vault are in it. */
+export function selfContained(path: string, raw: string, held: LoginWithSecret[]): Kubeconfig {
+  const { config } = openKubeconfig(path, raw);
+  const entries = [
+    ...(config.users ?? []).map(({ user }) => user),
+    ...(config.clusters ?? []).map(({ cluster }) => cluster),
+  ];
+  for (const entry of entries as (Record<string, unknown> | null | undefined)[]) {
+    for (const field of ['certificate-authority', 'client-certificate', 'client-key']) {
+      if (typeof entry?.[field] !== 'string') continue;
+      const file = resolve(dirname(path), entry[field]);
+      const key = held.find((login) => login.source === file && !login.path)?.secret;
+      entry[field] = key ? undefined : file;
+      if (key) entry[`${field}-data`] = Buffer.from(key, 'latin1').toString('base64');
+    }
+  }
+  return config;
+}

@@ -1,4 +1,4 @@
-import type { Environment } from '../classify/types';
+import type { Environment, Target } from '../classify/types';
 import { tilde } from '../harden/user-files';
 import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
 
@@ -53,6 +53,18 @@ const NAMES: Record<string, (login: Login) => string> = {
 export function loginName(login: Login): string {
   if (Object.hasOwn(NAMES, login.tool)) return NAMES[login.tool]?.(login) ?? '';
   return `the login of ${login.account} on ${login.host}${login.path ? `/${login.path}` : ''}`;
+}
+
+/** The login that a command will use, as its card names it. */
+export function credentialName(logins: readonly Login[], tool: string, { host, profile }: Target): string | null {
+  const own = logins.filter((login) => login.tool === tool);
+  if (tool === 'kubectl' || tool === 'az') return own.length > 0 ? `${tool}'s login` : null;
+  const shared = tool === 'gh' || tool === 'git' ? logins.filter((login) => ['gh', 'git'].includes(login.tool)) : [];
+  const fits = (login: Login): boolean =>
+    tool === 'aws' ? login.account === profile : login.host === host && login.active;
+  const login = [...own, ...shared].find(fits);
+  if (!login) return null;
+  return Object.hasOwn(NAMES, tool) ? loginName(login) : `${login.account} on ${login.host}`;
 }
 
 export function sourceName(source: string, env: Environment): string {

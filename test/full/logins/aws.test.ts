@@ -4,7 +4,7 @@ import { signAgain, signatureOf } from '../../../agent/tools/aws-sign';
 import type { Passage } from '../../../agent/tools/service';
 import { holdsSecret, type World, type WorldLauncher, worlds } from '../../rig';
 import { clis } from '../../rig/clis';
-import { approved, expectRefusal, install, loginFindings, mock, servers, startServer } from './support';
+import { approved, expectRefusal, install, loginFindings, mock, scanned, servers, startServer } from './support';
 
 const EMULATOR = 'http://127.0.0.1:5555';
 const SSO_CACHE = `.aws/sso/cache/${createHash('sha1').update('corp').digest('hex')}.json`;
@@ -85,7 +85,9 @@ test('harden moves keys and tokens, and unharden gives the files back byte for b
   for (const secret of [keys.SecretAccessKey, 'fake-sso-refresh-1']) expect(world.filesHolding(secret)).toEqual([]);
   expect(world.read('.aws/config')).toContain('; production\n[profile admin]\n');
   expect(await loginFindings(world)).toEqual([]);
+  expect(await scanned(world)).toEqual([]);
   await world.terminal.ok('cw unharden aws');
+  expect(await scanned(world)).toContain('cw harden aws');
   for (const [path, content] of Object.entries(files)) expect(world.read(path)).toBe(content);
   await world.terminal.ok('cw harden aws');
 });
@@ -163,6 +165,7 @@ test('new keys go into the vault, and unharden writes the current ones back', as
   await world.terminal.ok('aws configure set aws_access_key_id AKIAFAKENEW --profile new');
   await world.terminal.ok('aws configure set aws_secret_access_key fake-new-secret --profile new');
   expect(world.filesHolding('fake-new-secret')).toEqual([]);
+  expect(await harness.ok('aws configure get role_arn --profile admin')).toContain(':role/admin');
   const printed = await approved(world, harness, 'aws configure export-credentials --profile new');
   expect(JSON.parse(printed.stdout)).toMatchObject({ AccessKeyId: 'AKIAFAKENEW', SecretAccessKey: 'fake-new-secret' });
 

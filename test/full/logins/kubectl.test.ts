@@ -146,7 +146,9 @@ test('a server that the person has not used gets nothing, by flag or by config',
 });
 
 test('only an approved reveal prints the token', async () => {
-  expect((await approved(world, harness, 'kubectl config view --raw')).stdout).toContain(TOKEN);
+  const { stdout } = await approved(world, harness, 'kubectl config view --flatten');
+  expect(stdout).toContain(TOKEN);
+  expect(stdout).toContain(Buffer.from(client.key).toString('base64'));
 });
 
 test('unharden gives the files back, with a token that was set since', async () => {
@@ -160,4 +162,14 @@ test('unharden gives the files back, with a token that was set since', async () 
   await world.terminal.ok('cw unharden kubectl');
   expect(world.read('.kube/config')).not.toContain('cmdwarden');
   expect(await callerOf(`${realKubectl} get pods`)).toBe('Bearer fake-second-token');
+});
+
+test('a broken kubeconfig stops harden, by file and line, before any change', async () => {
+  world.write('.kube/config', `users:\n- name: a\n  user: {token: ${TOKEN}\n`);
+  const before = world.snapshot(['.cmdwarden']);
+  const outcome = await world.terminal.sh('cw harden kubectl');
+  expectRefusal(outcome, 'CW_CONFIG');
+  expect(outcome.stderr).toMatch(/\.kube\/config is not a kubeconfig \(line \d\)/);
+  expect(outcome.stderr).not.toContain(TOKEN);
+  expect(world.snapshot(['.cmdwarden'])).toEqual(before);
 });

@@ -126,7 +126,7 @@ test('logging out and in again goes through the vault', async () => {
   expect(secure.seen.at(-1)).toMatchObject({ method: 'DELETE', url: `/team/-/user/token/${SECURE_TOKEN}` });
   expect((await harness.sh(`npm whoami --registry ${secure.url}/team/`)).stderr).toContain('ENEEDAUTH');
 
-  await world.terminal.ok(`npm login --no-browser --registry ${secure.url}/new/`);
+  await world.terminal.ok(`npm login --registry ${secure.url}/new/ --no-browser`);
   expect(world.filesHolding('npm_fakeTokenFromLogin')).toEqual([]);
   await harness.ok(`npm whoami --registry ${secure.url}/new/`);
   expect(secure.seen.at(-1)?.headers.authorization).toBe('Bearer npm_fakeTokenFromLogin');

@@ -78,3 +78,9 @@ export async function loginFindings(world: World) {
   const { findings } = JSON.parse((await world.terminal.sh('cw doctor --json')).stdout);
   return findings.filter(({ check, status }: Record<string, string>) => check.endsWith('logins') && status !== 'ok');
 }
+
+/** The fix of each thing that `cw scan` finds. */
+export async function scanned(world: World) {
+  const { findings } = JSON.parse((await world.terminal.sh('cw scan --json')).stdout);
+  return findings.map(({ fix }: { fix: string }) => fix);
+}
