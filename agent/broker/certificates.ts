@@ -52,7 +52,10 @@ export function newAuthority(): Promise<Certified> {
 }
 
 export function newServerCertificate(hostname: string, authority: Certified): Promise<Certified> {
-  const names = new x509.SubjectAlternativeNameExtension([{ type: isIP(hostname) ? 'ip' : 'dns', value: hostname }]);
+  // Through a proxy, npm checks the certificate of an address against the name localhost.
+  const address = isIP(hostname) ? [{ type: 'ip', value: hostname } as const] : [];
+  const name = { type: 'dns', value: address.length > 0 ? 'localhost' : hostname } as const;
+  const names = new x509.SubjectAlternativeNameExtension([...address, name]);
   const forServers = new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]);
   return certify('CN=CmdWarden', 3650, [names, forServers], authority);
 }

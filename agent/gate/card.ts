@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { shorten } from '../../src/audit/redact';
 import type { Card } from '../../src/gate/types';
+import { credentialName } from '../../src/logins/login-list';
 import { describeSession } from '../../src/policy/session';
 import type { Decision, Question } from '../../src/policy/types';
 import { type Request, shownAs } from '../pipeline';
@@ -23,9 +24,6 @@ export function cardOf(request: Request, question: Question, decision: Decision)
   const { call, inspection, doubt } = request;
   const { key, name, kind } = call.caller.launcher;
   const { args, reason } = shownAs(request);
-  const { host } = question.target;
-  const logins = call.agent.store.unlocked?.logins().filter((login) => login.host === host && login.active) ?? [];
-  const login = logins.find(({ tool }) => tool === request.tool) ?? logins[0];
   return {
     id: newId(),
     digest: digestOf(request, question),
@@ -40,7 +38,9 @@ export function cardOf(request: Request, question: Question, decision: Decision)
     why: inspection.why,
     target: question.target,
     cwd: call.cwd,
-    credential: question.target.secrets?.join(', ') ?? (login ? `${login.account} on ${login.host}` : null),
+    credential:
+      question.target.secrets?.join(', ') ??
+      credentialName(call.agent.store.unlocked?.logins() ?? [], request.tool, question.target),
     reason,
     facts: doubt ? [doubt.message] : [],
     waiting: 0,

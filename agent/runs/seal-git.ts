@@ -52,7 +52,7 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
  * curl skips even a configured proxy for a host in NO_PROXY, so such entries go. They may have covered other hosts,
  * which must not now meet the caller's proxy: the broker takes its place and relays by the caller's own settings.
  */
-function withoutBypass(env: Environment, origins: Set<string>, relay: string): Environment {
+export function withoutBypass(env: Environment, origins: Set<string>, relay: string): Environment {
   const changes: Environment = {};
   for (const name of ['NO_PROXY', 'no_proxy'].filter((variable) => env[variable])) {
     const entries = env[name]?.split(/[\s,]+/) ?? [];

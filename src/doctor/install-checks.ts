@@ -1,14 +1,16 @@
 import { constants, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../diagnostics/error';
-import { hashFile, isAccessible, locateTool, pinStamp, RUNNER, userCanWrite } from '../harden/pin';
-import { buildIdOf, isWholeCopy, OWN_SHIMS, SHIM_TARGET } from '../harden/runtime';
+import { followsPath, hashFile, isAccessible, locateTool, pinStamp, RUNNER, userCanWrite } from '../harden/pin';
+import { buildIdOf, isWholeCopy, SHIM_TARGET, shimsOf } from '../harden/runtime';
 import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
 import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
 async function checkPin({ env, paths }: DoctorContext, tool: string, pin: HardenedTools[string]): Promise<Finding> {
   const name = `${tool} at ${tilde(pin.path, env)}`;
+  const projects = followsPath(tool) && (await locateTool(tool, env, paths));
+  if (projects) return ok('pins', `${tool} at ${tilde(projects, env)}, or the one that a project puts on PATH`);
   const stamp = pinStamp(pin.path);
   if (!stamp) {
     const fix = `Install it and run \`cw harden ${tool}\`, or run \`cw unharden ${tool}\`.`;
@@ -33,7 +35,7 @@ export function checkPins(context: DoctorContext, tools: HardenedTools): Promise
 }
 
 export function checkShims({ paths, env, build }: DoctorContext, tools: HardenedTools): Finding[] {
-  const names = [...Object.keys(tools), ...OWN_SHIMS];
+  const names = shimsOf(Object.keys(tools));
   const broken = names.filter((name) => attempt(() => readlinkSync(join(paths.bin, name))) !== SHIM_TARGET);
   const current = join(paths.runtime, 'current');
   const sameBuild = buildIdOf(current) === buildIdOf(build.dir);

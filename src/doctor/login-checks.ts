@@ -11,7 +11,7 @@ import type { Login } from '../vault/types';
 import { findRealTool } from '../harden/pin';
 import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
-function checkStock(tool: string, logins: Login[], keepLogin: boolean, { env }: DoctorContext): Finding[] {
+export function checkStock(tool: string, logins: Login[], keepLogin: boolean, { env }: DoctorContext): Finding[] {
   const findings = logins.map((login) => {
     const message = `${loginName(login)} is in ${sourceName(login.source, env)}, outside the vault`;
     return keepLogin

@@ -61,6 +61,7 @@ export const CREDENTIAL_FILES: CredentialFile[] = [
     credential: field('aws_secret_access_key|aws_session_token|aws_security_token'),
   },
   {
+    tool: 'aws',
     what: 'cached aws session',
     paths: (home) => ['sso', 'cli'].map((name) => join(home, '.aws', name, 'cache')),
     credential: field('accessToken|refreshToken|SecretAccessKey'),
