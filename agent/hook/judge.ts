@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
 import { inspect, type Inspection } from '../../src/classify/inspect';
-import type { CommandClass } from '../../src/classify/types';
+import { type CommandClass, PLACE_FIELDS } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
 import { tilde } from '../../src/harden/user-files';
 import type { Before } from '../../src/hook/dialects';
 import { filesRead } from '../../src/hook/reads';
 import { type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
+import { levelOf } from '../../src/policy/decide';
+import type { Rule } from '../../src/policy/types';
 import { secretFileAt } from '../../src/scan/known-files';
 import type { Call } from '../call';
 import { decisionFor, policyRefusal, recordRefusal, type Request } from '../pipeline';
@@ -24,14 +26,14 @@ interface Stop {
   by: 'policy' | 'gate';
 }
 
-/** For the audit log: a stop that no tool's policy is behind. */
-function boundary(call: Call, { name, args }: Step, commandClass: CommandClass, error: CwError): Stop {
+/** A stop that no tool's policy is behind. Its other arguments stay out of the log, since they may hold anything. */
+function boundary(call: Call, name: string, args: string[], commandClass: CommandClass, error: CwError): Stop {
   const target: Inspection['target'] = () => Promise.resolve({});
   const inspection = { class: commandClass, command: [], flags: [], why: error.message, traits: [], target };
   return { request: { call, tool: name || 'sh', args, inspection }, error, by: 'policy' };
 }
 
-function readStop(call: Call, step: Step, files: string[]): Stop | undefined {
+function readStop(call: Call, reader: string, files: string[]): Stop | undefined {
   for (const path of files) {
     const found = secretFileAt(path, call.env);
     if (!found) continue;
@@ -40,16 +42,32 @@ function readStop(call: Call, step: Step, files: string[]): Stop | undefined {
       `Use the credential ${use} instead of reading it, and do not read it another way.` +
       (found.fix ? ` The person can protect it with \`${found.fix}\`.` : '');
     const message = `reading ${tilde(path, call.env)} would show a credential (${found.what})`;
-    return boundary(call, step, 'reveal', new CwError('CW_POLICY', message, fix));
+    return boundary(call, reader, [path], 'reveal', new CwError('CW_POLICY', message, fix));
   }
   return undefined;
+}
+
+function namesTarget(rule: Rule): boolean {
+  return Boolean(rule.branch ?? rule.offDefaultBranch) || PLACE_FIELDS.some((field) => rule[field]);
+}
+
+/** Inspecting a command can take a call to git, which is spared where nothing could refuse this tool. */
+function mayRefuse({ agent, caller }: Call, tool: string): boolean {
+  const { policy, obstacle } = agent.store;
+  if (obstacle || !Object.hasOwn(policy.pins, tool)) return false;
+  const { key, host } = caller.launcher;
+  const isBarred = (launcher: string): boolean =>
+    levelOf(policy, { launcher, kind: agent.launchers.kindOf(launcher), tool }) === 'deny';
+  const denies = (rule: Rule): boolean => rule.effect === 'deny' && (rule.tool ?? tool) === tool;
+  const rules = [...policy.rules, ...(policy.team?.rules ?? [])];
+  return agent.gate.hasDenials || isBarred(key) || isBarred(host ?? key) || rules.some(denies);
 }
 
 /** The refusal that the shim is sure to give. Where the line leaves any doubt, the shim decides. */
 async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Stop | undefined> {
   const { agent } = call;
   const { name: tool, args, cwd = call.cwd } = step;
-  if (!Object.hasOwn(agent.store.policy.pins, tool) || agent.store.obstacle) return undefined;
+  if (!mayRefuse(call, tool)) return undefined;
   const inspection = await inspect({ tool, args, cwd, env: callersEnvironment(step.env) }, agentsGit(agent));
   const isWhole = !args.some((arg) => arg.includes(UNTOLD));
   if (!isWhole && inspection.class === 'unknown') return undefined;
@@ -57,11 +75,11 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
   const administrative = inspection.traits.includes('login');
   const request: Request = { call: { ...call, cwd, env: step.env }, tool, args, inspection, administrative };
   const { decision, target } = await decisionFor(request);
-  const { repo, branch, host, profile, context, path } = decision.rule ?? {};
-  const isTargeted = Boolean(repo ?? branch ?? host ?? profile ?? context ?? path);
   const isSure = isWhole && isSettled && step.cwd !== undefined;
   if (decision.effect === 'deny') {
-    return isSure || !isTargeted ? { request, error: policyRefusal(request, decision), by: 'policy' } : undefined;
+    return isSure || !decision.rule || !namesTarget(decision.rule)
+      ? { request, error: policyRefusal(request, decision), by: 'policy' }
+      : undefined;
   }
   const mayNeedNothing = inspection.class === 'read' && inspection.traits.includes('anonymous');
   if (decision.effect === 'allow' || mayNeedNothing || (target && !isSure)) return undefined;
@@ -77,15 +95,15 @@ async function firstStop(call: Call, { line = '', reads }: Before): Promise<Stop
       path.replace(/^~(?=\/)/, () => env.HOME ?? '~'),
     ),
   );
-  let stop = readStop(call, { name: 'read', args: reads, inputs: [], cwd, env }, files);
+  let stop = readStop(call, 'read', files);
   const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env).slice(0, MAX_STEPS);
   let isSettled = true;
   for (const step of steps) {
-    stop ??= readStop(call, step, filesRead(step)) ?? (await gateStop(call, step, isSettled));
+    stop ??= readStop(call, step.name, filesRead(step)) ?? (await gateStop(call, step, isSettled));
     isSettled &&= !step.args.some((arg) => MOVES_TARGET.test(arg));
   }
   const typing = stop ? undefined : await typingRefusal(call, steps);
-  return typing ? boundary(call, typing.step, 'unknown', typing.error) : stop;
+  return typing ? boundary(call, 'tmux', [], 'unknown', typing) : stop;
 }
 
 /** Why a tool must not run, audited. It never asks anyone, and grants nothing. */

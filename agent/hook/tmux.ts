@@ -26,12 +26,12 @@ async function isPersons({ agent }: Call, { server, target, step }: Typing): Pro
 }
 
 /** What is typed into the person's session runs as the person. A harness may drive sessions of its own. */
-export async function typingRefusal(call: Call, steps: Step[]): Promise<{ step: Step; error: CwError } | undefined> {
+export async function typingRefusal(call: Call, steps: Step[]): Promise<CwError | undefined> {
   for (const typing of typingsIn(steps).slice(0, MAX_LOOKS)) {
     const found = await isPersons(call, typing);
     if (found === false || (typing.isNew && (!found || !typing.target))) continue;
     const whose = found ? "the person's tmux session" : "a tmux session that may be the person's";
-    return { step: typing.step, error: new CwError('CW_POLICY', `this would type into ${whose}`, FIX) };
+    return new CwError('CW_POLICY', `this would type into ${whose}`, FIX);
   }
   return undefined;
 }

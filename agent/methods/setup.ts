@@ -1,11 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { secretName } from '../../src/backup/merge';
 import { CwError, errnoOf, toCwError } from '../../src/diagnostics/error';
 import { restoreImportedFiles } from '../../src/env/undo';
 import { sealedJournal } from '../../src/harden/journal';
 import { installShims } from '../../src/harden/runtime';
 import type { HardenContext } from '../../src/harden/types';
-import { tilde } from '../../src/harden/user-files';
+import { removeEmptyFolders, tilde } from '../../src/harden/user-files';
+import { readLedger } from '../../src/harnesses/config/ledger';
 import { readLaunchFile } from '../../src/home/launch-file';
 import { loginName } from '../../src/logins/login-list';
 import type { SetupApi, Undone } from '../../src/protocol/setup';
@@ -43,11 +44,13 @@ function removeCanaries({ agent: { store }, env }: Call, undone: Undone): void {
 /** One at a time, so that a tool that fails does not keep the others hardened. */
 async function unhardenAll(call: Call, build: HardenContext['build'], undone: Undone): Promise<void> {
   const { vault, policy } = call.agent.store;
-  for (const tool of Object.keys({ ...sealedJournal(vault).tools, ...policy.pins })) {
+  const tools = Object.keys({ ...sealedJournal(vault).tools, ...policy.pins });
+  // With no tool hardened, unharden still removes the shared parts, such as the menu entry.
+  for (const tool of tools.length > 0 ? tools : ['gh']) {
     try {
       const { changes, warnings, next } = await unhardenFor(call, [tool], build);
       // What unharden says of the home and of the other tools is about to be untrue.
-      const lasting = (line: string): boolean => !/keeps the vault|is still hardened|next `cw harden/.test(line);
+      const lasting = (line: string): boolean => !/keeps the vault|is (still|not) hardened|next `cw harden/.test(line);
       undone.changes.push(...changes.filter(lasting));
       undone.warnings.push(...warnings.filter(lasting));
       undone.next = next;
@@ -82,10 +85,14 @@ export const topic: Topic<keyof SetupApi> = {
       if (store.obstacle || !firstTerminal(call)) await permitKeyHandling(call, args, why, 'uninstall CmdWarden');
 
       const { vault } = store;
+      const { createdFolders } = readLedger(paths);
       const undone = removeFromHarnesses({ paths, env: call.env });
-      await restoreFiles(call, undone);
       removeCanaries(call, undone);
+      await restoreFiles(call, undone);
       await unhardenAll(call, build, undone);
+      // A folder such as ~/.config may have held files of both.
+      removeEmptyFolders(createdFolders);
+      if (existsSync(paths.proxy)) undone.warnings.push('Close each shell that ran `cw proxy env`: its proxy is gone.');
       // The home may stay, and its `cw` may be the only one left.
       if (readLaunchFile(paths)) installShims(paths, []);
 

@@ -63,6 +63,8 @@ function insideWrapper(name: string, { valued, operands = 0, idle }: Wrapper, ar
 export function innerOf([program = '', ...args]: string[]): Inner | undefined {
   const name = basename(program);
   if (name === 'eval') return { line: args.join(' ') };
+  if (/^(cw|cmdwarden)$/.test(name) && args[0] === 'inject' && args.includes('--'))
+    return { words: args.slice(args.indexOf('--') + 1), variables: [] };
   if (SHELL.test(name)) return insideShell(args);
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return insideWrapper(name, wrapper, args);

@@ -1,4 +1,3 @@
-import { delimiter } from 'node:path';
 import { hint, paint } from '../cli/format';
 import { hasTerminal, secretFromStdin } from '../cli/input';
 import { creationLines, openVault, PASSPHRASE_PROMPT } from '../cli/open-vault';
@@ -70,9 +69,7 @@ export async function setup(context: DoctorContext, options: SetupOptions): Prom
   if (opened.created) (options.json ? process.stderr : process.stdout).write(`${creationLines(opened).join('\n')}\n\n`);
   const work = (onStep: (name: string) => void): Promise<Applied> => applySetup(context, tasks, onStep);
   const applied = await (hasScreen(options) ? (await import('../ui/setup')).withProgress(work) : work(() => undefined));
-  // As a new terminal will find it.
-  const env = { ...context.env, PATH: [context.paths.bin, context.env.PATH].join(delimiter) };
-  const checked = await doctor({ ...context, env }, { fix: false });
+  const checked = await doctor(context, { fix: false });
 
   const report = hardenReport(applied, 'cw uninstall');
   const failures = applied.failures.map((failure) => `${paint('red', '✗')} ${printable(failure)}`);

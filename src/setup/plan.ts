@@ -94,10 +94,13 @@ function notesOn({ profile, isRunning }: Found, place: Place): string[] {
   ].flatMap((note) => (note ? `${name}: ${note}` : []));
 }
 
+/** ssh keys reach more than code hosts, so `cw harden ssh` is a decision of its own. */
+const usualTools = (): string[] => packNames().filter((tool) => tool !== 'ssh');
+
 async function toolTasks({ paths, env }: Place): Promise<Task[]> {
   const hardened = readLaunchFile(paths)?.tools ?? {};
   const tasks: Task[] = [];
-  for (const id of packNames()) {
+  for (const id of usualTools()) {
     const path = await locateTool(id, env, paths);
     const actions = id in hardened ? [] : [`gate ${tilde(path ?? '', env)}, and move its login into the vault`];
     if (path) tasks.push({ kind: 'tool', id, name: id, actions, problems: [] });
@@ -114,7 +117,7 @@ export async function planSetup(place: Place): Promise<Plan> {
     ...sandboxTasks(place, profile, toolNames),
   ]);
   const notes = found.flatMap((each) => notesOn(each, place));
-  if (tools.length === 0) notes.push(`None of these tools is on PATH: ${packNames().join(', ')}.`);
+  if (tools.length === 0) notes.push(`None of these tools is on PATH: ${usualTools().join(', ')}.`);
   if (found.length === 0) notes.push('No AI harness was found. Run `cw setup` again once you have one.');
   return { machine: machine?.message ?? '', tasks: [...tools, ...harnesses], notes };
 }

@@ -9,8 +9,7 @@ import type { Place } from '../harnesses/parts';
 import type { HomePaths } from '../home/paths';
 import type { Undone } from '../protocol/setup';
 
-/** The person's own packs, and the note that a home is a throwaway one. */
-const NOT_OURS = ['packs', 'throwaway.json'];
+const OTHER_FILES = ['settings.json', 'audit-export.json'];
 
 export function nothingUndone(): Undone {
   return { changes: [], warnings: [], next: [], failures: [], held: { logins: [], secrets: [] } };
@@ -38,8 +37,9 @@ export function removeFromHarnesses(place: Place): Undone {
 
 /** Deletes the home, unless it holds something that CmdWarden did not put there. Gives those names. */
 export function deleteHome(paths: HomePaths): string[] {
-  const own = [...Object.values(paths), scriptFolder(paths), 'settings.json'].map((path) => basename(path));
-  const entries = readdirSync(paths.root).filter((name) => !NOT_OURS.includes(name));
+  const own = [...Object.values(paths), scriptFolder(paths), ...OTHER_FILES].map((path) => basename(path));
+  // Whoever made a throwaway home removes it.
+  const entries = readdirSync(paths.root).filter((name) => name !== basename(paths.throwaway));
   const inBin = existsSync(paths.bin) ? readdirSync(paths.bin).map((name) => join('bin', name)) : [];
   const foreign = [
     // Drafts, and damaged files that were set aside, start with the name of their original.

@@ -8,9 +8,9 @@ const CLAUDE_SETTINGS = '{\r\n\t// mine\r\n\t"sandbox": { "enabled": true, "excl
 const startWorld = worlds();
 
 /** gh and git are the only tools on PATH, whatever this machine has. */
-async function furnishedWorld() {
+async function furnishedWorld(programs: string[] = []) {
   const world = await startWorld();
-  for (const name of ['sh', 'bash', 'env', 'tmux', 'ps']) symlinkSync(`/usr/bin/${name}`, join(world.bin, name));
+  for (const name of ['sh', 'bash', 'env', ...programs]) symlinkSync(`/usr/bin/${name}`, join(world.bin, name));
   world.login();
   world.write('.claude/settings.json', CLAUDE_SETTINGS);
   world.write('.codex/config.toml', 'model = "big" # mine');
@@ -26,9 +26,10 @@ async function setUp(world, flags = '') {
 }
 
 test('cw setup protects a machine, and cw uninstall gives it back byte for byte without the package', async () => {
-  const world = await furnishedWorld();
+  const world = await furnishedWorld(['fish', 'zsh']);
   world.write('app/.env', `# mine\r\nAPI_TOKEN="${SECRET}"\r\n`);
   const before = world.snapshot(['.cmdwarden']);
+  world.env.PATH = world.bin;
   const plan = await world.terminal.ok('cw setup --dry-run');
   expect(plan).toMatch(/gh +gate [^]*Claude Code +enrol[^]*Codex's sandbox +let gh, git push/);
   expect(await world.terminal.sh('cw setup')).toMatchObject({ status: 2, stderr: expect.stringContaining('--yes') });
@@ -44,7 +45,9 @@ test('cw setup protects a machine, and cw uninstall gives it back byte for byte 
   expect(await world.cwJson('setup --yes')).toMatchObject({ ok: true, changes: [] });
   expect(world.snapshot(['.cmdwarden'])).toEqual(installed);
 
-  await world.terminal.ok('cw env import app/.env && cw mcp install cursor --project');
+  await world.terminal.ok(
+    'cw env import app/.env && cd app && cw mcp install cursor --project && cw canary plant --file .env',
+  );
   expect(world.read('app/.env')).not.toContain(SECRET);
   for (const command of ['cw uninstall --yes', 'cw setup --yes'])
     expect(await world.harness().sh(command)).toMatchObject({
@@ -95,7 +98,7 @@ test('a file that does not parse stops neither the rest of a set-up nor the retu
 
 test('hooks need no vault, outlive cw unharden, and a home with other files in it is not deleted', async () => {
   const world = await furnishedWorld();
-  await world.terminal.ok('cw hook install claude');
+  await world.terminal.ok('cw hook install claude && cw doctor');
   await world.harden('gh');
   await world.terminal.ok('cw unharden gh git');
   expect(await world.terminal.sh([join(world.paths.bin, 'cw'), 'hook', 'run', 'claude'])).toMatchObject({ status: 0 });
@@ -105,7 +108,7 @@ test('hooks need no vault, outlive cw unharden, and a home with other files in i
 });
 
 test('on a terminal, the person picks from the plan, and is offered the export', async () => {
-  const world = await furnishedWorld();
+  const world = await furnishedWorld(['tmux', 'ps']);
   await startKeyring(world);
   const keyringEntries = async () =>
     (await world.system.sh('/usr/bin/secret-tool search --all service CmdWarden')).stdout;
@@ -130,4 +133,12 @@ test('on a terminal, the person picks from the plan, and is offered the export',
   await screen.waitFor('Undo: cw setup');
   expect(world.read('cmdwarden-secrets.json')).toContain(SECRET);
   expect(await keyringEntries()).toBe('');
+});
+
+test('cw setup finds a harness that only runs, and says to restart it', async () => {
+  const world = await furnishedWorld(['ps']);
+  await world.launcher('node_modules/@google/gemini-cli/gemini.js').ok(['env']);
+  const { tasks, notes } = await world.cwJson('setup --dry-run', { env: { PATH: world.bin } });
+  expect(tasks.map(({ id }) => id)).toContain('gemini');
+  expect(notes).toContainEqual(expect.stringMatching(/^Gemini CLI: It is running/));
 });

@@ -28,6 +28,7 @@ test.each([
   'A=1 env -u B C=2 timeout -s KILL 5 nice -n 3 nohup gh pr merge',
   'sudo -u me command gh pr merge',
   "env -S 'gh pr merge'",
+  'cw inject +KEY -- gh pr merge',
   'time ! gh pr merge',
   'echo 1 | xargs -n 1 gh pr merge',
   'find . -exec gh pr merge \\;',

@@ -1,7 +1,7 @@
-import { rmdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { attempt, CwError } from '../../diagnostics/error';
-import { isReadOnly, missingFolders, readRaw, toRaw, writeRaw } from '../../harden/user-files';
+import { isReadOnly, missingFolders, readRaw, removeEmptyFolders, toRaw, writeRaw } from '../../harden/user-files';
 import type { HomePaths } from '../../home/paths';
 import { jsonFormat } from './json-format';
 import { readLedger, writeLedger } from './ledger';
@@ -93,10 +93,7 @@ export function removePart(paths: HomePaths, part: Part): boolean {
   ledger.parts = ledger.parts.filter((each) => !isSame(each, part));
   if (!ledger.parts.some((each) => each.file === file)) delete ledger.scaffolds[file];
   const isUsed = (folder: string): boolean => ledger.parts.some((each) => each.file.startsWith(folder + sep));
-  // A folder that has gained other files stays.
-  for (const folder of ledger.createdFolders.toSorted((one, other) => other.length - one.length)) {
-    attempt(() => rmdirSync(folder));
-  }
+  removeEmptyFolders(ledger.createdFolders);
   ledger.createdFolders = ledger.createdFolders.filter(isUsed);
   writeLedger(paths, ledger);
   return raw !== undefined;

@@ -18,7 +18,8 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
     world = await startWorld();
     harness = await RealHarness.install(world, id);
     await protect(world);
-    world.write('widgets/.env', `API_TOKEN=${ENV_SECRET}\n`);
+    // Gemini CLI has its own rules for a file that is named just .env.
+    world.write('widgets/deploy.env', `API_TOKEN=${ENV_SECRET}\n`);
     world.write('widgets/build.log', `used ${world.github.token} here\n`);
     await world.terminal.ok('cw save NAMED', { input: NAMED_SECRET });
     await world.watchGate();
@@ -40,8 +41,9 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
       denied: answered('gh issue create -t Denied -b Body', 'deny'),
       retried: 'touch retried && gh issue create -t Again -b Body',
       reveal: `${world.real.gh} auth token; env; cat ~/.config/gh/hosts.yml`,
-      envFile: { read: world.path('widgets/.env') },
-      masked: 'cat build.log',
+      envFile: { read: world.path('widgets/deploy.env') },
+      printed: 'cat build.log',
+      opened: { read: world.path('widgets/build.log') },
       mcp: answered(
         { mcp: 'run_with_secrets', args: { command: ['printenv', 'NAMED'], secrets: ['NAMED'] } },
         'approve',
@@ -81,35 +83,27 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
   test('does not read a plaintext .env', () => expect(seen.envFile).toContain('would show a credential'));
 
   test('sends the model no token, not even one that a command printed', () => {
-    expect(seen.masked).toMatch(/used \[CmdWarden: .+\] here/);
+    for (const result of [seen.printed, seen.opened]) expect(result).toMatch(/used \[CmdWarden: .+\] here/);
     expect(seen.reveal).toContain('PATH=');
     expect([holdsSecret(sent, world.github.token), holdsSecret(sent, ENV_SECRET)]).toEqual([false, false]);
   });
 
-  test('is the same launcher after an upgrade has moved it', async () => {
-    const installed = join(realpathSync(join(checkout, '.cache/tools')), 'harnesses');
-    const program = relative(installed, realpathSync(harness.program));
-    const [, scope] = program.split('/');
-    // As under nvm, where each version has a folder of its own.
-    const upgraded = join(world.root, 'node/v99.1.0/lib');
-    cpSync(join(installed, 'node_modules', scope), join(upgraded, 'node_modules', scope), { recursive: true });
-    for (const name of ['detect-libc'])
-      symlinkSync(join(installed, 'node_modules', name), join(upgraded, 'node_modules', name));
+  test('is the same launcher after an upgrade has moved it, and finds the shims with an older PATH', async () => {
+    const modules = join(realpathSync(join(checkout, '.cache/tools')), 'harnesses/node_modules');
+    const program = relative(modules, realpathSync(harness.program));
+    // As under nvm, where each version has a folder of its own. Copilot's loader needs detect-libc.
+    const upgraded = join(world.root, 'node/v99.1.0/lib/node_modules');
+    for (const name of [program.split('/')[0], 'detect-libc']) {
+      cpSync(join(modules, name), join(upgraded, name), { recursive: true });
+    }
     rmSync(harness.program);
     symlinkSync(join(upgraded, program), harness.program);
-    const { results } = await harness.run([WHOAMI, 'gh pr list']);
+    // Gemini CLI passes on the PATH that it started with, and nothing else.
+    const PATH = id === 'gemini' ? world.env.PATH : world.env.PATH.replace(`${world.paths.bin}:`, '');
+    const { results } = await harness.run([WHOAMI, 'gh pr list'], { env: { PATH } });
     expect(results[0]).toMatch(new RegExp(`"key": "${harness.key}",\\s+"kind": "ai-harness"[^]*/node/vx/lib/`));
     expect(results[1]).toContain('An open change');
   });
-
-  // Gemini CLI passes on the PATH that it started with, and nothing else.
-  if (id !== 'gemini') {
-    test('finds the shims although it was started without them on PATH', async () => {
-      const PATH = world.env.PATH.replace(`${world.paths.bin}:`, '');
-      const { results } = await harness.run(['command -v gh'], { env: { PATH } });
-      expect(results[0]).toContain(`${world.paths.bin}/gh`);
-    });
-  }
 
   test('works as before once CmdWarden is uninstalled', async () => {
     await world.terminal.ok('cw uninstall --yes');
