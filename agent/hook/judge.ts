@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { inspect, type Inspection } from '../../src/classify/inspect';
 import { type CommandClass, PLACE_FIELDS } from '../../src/classify/types';
@@ -9,6 +10,8 @@ import { type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
 import { levelOf } from '../../src/policy/decide';
 import type { Rule } from '../../src/policy/types';
 import { secretFileAt } from '../../src/scan/known-files';
+import { opensByItself } from '../../src/vault/slots';
+import type { Agent } from '../agent';
 import type { Call } from '../call';
 import { decisionFor, policyRefusal, recordRefusal, type Request } from '../pipeline';
 import { callersEnvironment } from '../runs/environment';
@@ -51,10 +54,16 @@ function namesTarget(rule: Rule): boolean {
   return Boolean(rule.branch ?? rule.offDefaultBranch) || PLACE_FIELDS.some((field) => rule[field]);
 }
 
+/** The shim waits for a keyring, and a hook cannot. */
+function mayOpenByItself({ store, paths }: Agent, { code }: CwError): boolean {
+  return code === 'CW_LOCKED' && !existsSync(paths.locked) && store.slots.some(opensByItself);
+}
+
 /** Inspecting a command can take a call to git, which is spared where nothing could refuse this tool. */
 function mayRefuse({ agent, caller }: Call, tool: string): boolean {
   const { policy, obstacle } = agent.store;
-  if (obstacle || !Object.hasOwn(policy.pins, tool)) return false;
+  if (!Object.hasOwn(policy.pins, tool)) return false;
+  if (obstacle) return !mayOpenByItself(agent, obstacle);
   const { key, host } = caller.launcher;
   const isBarred = (launcher: string): boolean =>
     levelOf(policy, { launcher, kind: agent.launchers.kindOf(launcher), tool }) === 'deny';
@@ -74,6 +83,10 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
 
   const administrative = inspection.traits.includes('login');
   const request: Request = { call: { ...call, cwd, env: step.env }, tool, args, inspection, administrative };
+  const mayNeedNothing = inspection.class === 'read' && inspection.traits.includes('anonymous');
+  const { obstacle } = agent.store;
+  if (obstacle)
+    return inspection.class === 'local' || mayNeedNothing ? undefined : { request, error: obstacle, by: 'policy' };
   const { decision, target } = await decisionFor(request);
   const isSure = isWhole && isSettled && step.cwd !== undefined;
   if (decision.effect === 'deny') {
@@ -81,7 +94,6 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
       ? { request, error: policyRefusal(request, decision), by: 'policy' }
       : undefined;
   }
-  const mayNeedNothing = inspection.class === 'read' && inspection.traits.includes('anonymous');
   if (decision.effect === 'allow' || mayNeedNothing || (target && !isSure)) return undefined;
   const error = await agent.gate.standingDenial(request, decision);
   return error && { request, error, by: 'gate' };

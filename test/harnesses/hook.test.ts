@@ -180,12 +180,18 @@ test.each(
 });
 
 describe('with the gate out of service', () => {
-  test('a locked vault and a stopped agent leave the hook neutral, and it starts no agent', async () => {
+  test('a locked vault stops what needs a credential, and nothing else', async () => {
     await world.terminal.ok('cw lock');
-    expect(await reasonFor(REFUSED)).toBe('neutral');
+    expect(await reasonFor('gh pr list')).toContain('CW_LOCKED');
+    expect(await reasonFor('git status && git clone https://github.com/acme/public')).toBe('neutral');
+  });
+
+  test('a stopped agent leaves the hook neutral, and only the start of a session starts it', async () => {
     await world.terminal.ok('cw agent stop');
     expect(await reasonFor(REFUSED)).toBe('neutral');
     expect(JSON.parse((await world.terminal.sh('cw agent status --json')).stdout).running).toBe(false);
+    expect(await send({ hook_event_name: 'SessionStart' }, { flags: ' --start' })).toEqual(NEUTRAL);
+    expect((await world.cwJson('agent status')).running).toBe(true);
   });
 
   test('a deleted runner does not stop the harnesses whose hooks fail closed', async () => {

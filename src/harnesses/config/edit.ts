@@ -11,14 +11,14 @@ import type { Content, Format, OwnContent, Part, Scaffold } from './types';
 const MAX_BYTES = 32 * 1024 * 1024;
 const BOM = '\uFEFF';
 
-const isOwn = (text: string, content: OwnContent): boolean => text.startsWith(content.text.split('\n')[0] ?? '');
+const isOwn = (text: string): boolean => /^(#|\/\/) Written by CmdWarden\./.test(text);
 
 const ownFormat: Format<OwnContent> = {
   add(text, content) {
-    if (text && !isOwn(text, content)) throw new SyntaxError('it was not written by CmdWarden');
+    if (text && !isOwn(text)) throw new SyntaxError('it was not written by CmdWarden');
     return { text: content.text, added: content };
   },
-  remove: (text, content) => (isOwn(text, content) ? '' : text),
+  remove: (text) => (isOwn(text) ? '' : text),
 };
 
 const formatOf = ({ format }: Content): Format<Content> =>

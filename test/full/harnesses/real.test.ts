@@ -107,6 +107,6 @@ describe.each(REAL_HARNESSES)('%s, after cw setup', (id) => {
 
   test('works as before once CmdWarden is uninstalled', async () => {
     await world.terminal.ok('cw uninstall --yes');
-    expect((await harness.run(['cat feature.txt'])).results[0]).toContain('feature');
+    expect((await harness.run([`${world.real.gh} pr list`])).results[0]).toContain('An open change');
   });
 });
