@@ -124,6 +124,10 @@ export class Gate {
     return this.wait(pending, approval);
   }
 
+  get hasDenials(): boolean {
+    return [...this.quietUntil.values()].some((until) => until > Date.now());
+  }
+
   /** The refusal that `ask` would give without a card, for the hook. It changes nothing. */
   async standingDenial(request: Request, decision: Decision): Promise<CwError | undefined> {
     const denial = this.recentDenial(questionOf(request, {}));

@@ -50,7 +50,10 @@ export async function dispatch(context: Omit<Call, 'caller'>, pid: number, frame
   const handle = await handlerFor(method, frame.params);
   // Who the caller is depends on the policy, which counts only once the vault is open.
   if (!agent.store.unlocked && method !== 'stop' && method !== 'lock') {
-    await agent.openVault(env, method === 'run' && (await isLocal(frame.params as RunnerApi['run']['params'])));
+    await agent.openVault(
+      env,
+      method === 'hook.run' || (method === 'run' && (await isLocal(frame.params as RunnerApi['run']['params']))),
+    );
   }
   const caller = await agent.launchers.identifyThroughTmux(pid, env);
   if (caller.launcher.kind === 'terminal' && agent.store.unlocked && !isInsideRun(env))

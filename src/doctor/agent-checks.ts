@@ -9,7 +9,9 @@ import type { AgentStatus, Health, Whoami } from '../protocol/api';
 import { type DoctorContext, type Finding, type HardenedTools, ok, problem, warning } from './finding';
 
 export function isNewHome(paths: HomePaths): boolean {
-  return ![paths.vault, paths.vaultCopy, paths.launch].some(existsSync);
+  // A hook can be installed before there is a vault, and needs the launch file.
+  const hasTools = Object.keys(readLaunchFile(paths)?.tools ?? {}).length > 0;
+  return !hasTools && ![paths.vault, paths.vaultCopy].some(existsSync);
 }
 
 /** From the agent's pins, or else from the files that can be read without the vault. */

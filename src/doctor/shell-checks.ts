@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { attempt } from '../diagnostics/error';
 import { isProgram, withoutShims } from '../harden/pin';
@@ -46,6 +46,12 @@ function checkDefinition(shell: Shell, tool: string, definition: string, paths: 
   ];
 }
 
+/** A fish that the person has never run would make its data folder in their home. */
+function probeEnvironment(shell: Shell, { env, paths }: DoctorContext): DoctorContext['env'] {
+  const data = join(env.XDG_DATA_HOME || join(env.HOME ?? '', '.local', 'share'), 'fish');
+  return { ...withoutShims(env), ...(shell === 'fish' && !existsSync(data) && { XDG_DATA_HOME: paths.run }) };
+}
+
 /** Starts the shell as a new terminal would, with no shims on the PATH that it inherits. */
 async function probe(
   shell: Shell,
@@ -55,7 +61,10 @@ async function probe(
   context: DoctorContext,
 ): Promise<string[] | undefined> {
   const script = ['', ...tools.flatMap(PROBES[shell]), ''].join(`; printf '\\0'; `).slice(2);
-  const output = await outputOf(program, [flags, script], { env: withoutShims(context.env), cwd: context.env.HOME });
+  const output = await outputOf(program, [flags, script], {
+    env: probeEnvironment(shell, context),
+    cwd: context.env.HOME,
+  });
   const answers = output?.split('\0').slice(-2 * tools.length - 1, -1);
   return answers?.length === 2 * tools.length ? answers.map((answer) => answer.trim()) : undefined;
 }

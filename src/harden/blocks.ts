@@ -1,9 +1,8 @@
-import { rmdirSync } from 'node:fs';
 import { attempt } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
 import type { BlockRecord, Journal } from './journal';
-import { isReadOnly, linesOf, missingFolders, readRaw, toRaw, writeRaw } from './user-files';
+import { isReadOnly, linesOf, missingFolders, readRaw, removeEmptyFolders, toRaw, writeRaw } from './user-files';
 
 /** Lines that CmdWarden keeps between two markers in one of the user's files. */
 export interface Block {
@@ -85,9 +84,7 @@ export function filesWithBlock(journal: Journal, purpose: Block['purpose']): str
   return Object.keys(journal.data.blocks).filter((path) => journal.data.blocks[path]?.purpose === purpose);
 }
 
-/** A folder that has gained other files stays. */
 export function removeCreatedFolders(journal: Journal): void {
-  const deepestFirst = journal.data.createdFolders.toSorted((one, other) => other.length - one.length);
-  for (const folder of deepestFirst) attempt(() => rmdirSync(folder));
+  removeEmptyFolders(journal.data.createdFolders);
   journal.record((data) => (data.createdFolders = []));
 }

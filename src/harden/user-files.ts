@@ -1,4 +1,14 @@
-import { chmodSync, constants, existsSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  existsSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Environment } from '../classify/types';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
@@ -45,6 +55,12 @@ function targetOf(path: string): string {
 export function missingFolders(path: string): string[] {
   const folder = dirname(targetOf(path));
   return existsSync(folder) ? [] : [folder, ...missingFolders(folder)];
+}
+
+/** A folder that has gained other files stays. */
+export function removeEmptyFolders(folders: readonly string[]): void {
+  const deepestFirst = folders.toSorted((one, other) => other.length - one.length);
+  for (const folder of deepestFirst) attempt(() => rmdirSync(folder));
 }
 
 /** A file without its write bit is meant to be left alone, although root or a rename could replace it. */
