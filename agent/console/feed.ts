@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { segments } from '../../src/audit/segments';
 import { packNames } from '../../src/classify/packs';
+import { thisBuild } from '../../src/cli/build';
 import { attempt } from '../../src/diagnostics/error';
 import type { LiveState } from '../../src/protocol/console';
 import type { Call } from '../call';
@@ -28,7 +29,7 @@ function stateOf({ agent, cwd, env }: Call): Omit<LiveState, 'proof'> {
     cwd,
     home: env.HOME ?? '',
     tools: packNames(),
-    build: { dir: import.meta.dirname, node: process.execPath },
+    build: thisBuild(),
   };
 }
 

@@ -5,7 +5,7 @@ import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import { errorFrame } from '../../src/protocol/error-frame';
 import type { Console } from './console';
 import { streamState } from './feed';
-import { pageHandlerFor } from './page-methods';
+import { answerPage } from './page-methods';
 import { callFrom } from './visitors';
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -85,8 +85,7 @@ async function serveSession(server: Console, request: IncomingMessage, response:
   const { method, params } = await readBody(request);
   agent.callsInFlight++;
   try {
-    const handle = await pageHandlerFor(server, String(method), params ?? {});
-    sendJson(response, 200, { result: await handle(call) });
+    sendJson(response, 200, { result: await answerPage(call, String(method), params ?? {}, server.jobs) });
   } catch (error) {
     if (toCwError(error).code === 'CW_INTERNAL') console.error(new Date(), error);
     // The request got in, and the method said no.

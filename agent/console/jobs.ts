@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { CwError } from '../../src/diagnostics/error';
+import type { Api } from '../../src/protocol/api';
 import type { JobName } from '../../src/protocol/console';
 import type { Call } from '../call';
 import { handlerFor } from '../methods';
@@ -14,7 +15,7 @@ export interface Job extends Place {
 }
 
 export interface AgentRequest {
-  method: string;
+  method: keyof Api;
   params: unknown;
 }
 
@@ -26,12 +27,19 @@ interface Thread {
 /** A search makes much short-lived garbage, for which V8 would take 48 MB. */
 const LIMITS = { maxYoungGenerationSizeMb: 3 };
 
+/** One of the methods that `cw` calls. */
+export async function callAs<Name extends keyof Api>(
+  call: Call,
+  method: Name,
+  params: Api[Name]['params'],
+): Promise<Api[Name]['result']> {
+  return (await handlerFor(method, params))(call) as Api[Name]['result'];
+}
+
 /** The thread's own requests are made as `call`. */
 function startThread(call: Call): Thread {
   const worker = new Worker(join(import.meta.dirname, 'console-worker.mjs'), { env: call.env, resourceLimits: LIMITS });
-  const channel = new Channel<Job, AgentRequest>(worker, async ({ method, params }) =>
-    (await handlerFor(method, params))(call),
-  );
+  const channel = new Channel<Job, AgentRequest>(worker, ({ method, params }) => callAs(call, method, params as never));
   worker.on('error', (error) => channel.fail(error));
   worker.on('exit', () => channel.fail(new CwError('CW_RETRY', 'the work was cut short', 'Try again.')));
   return { channel, worker };

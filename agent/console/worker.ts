@@ -1,9 +1,11 @@
 // A thread of the agent that does the console's long work.
 import { parentPort } from 'node:worker_threads';
 import { queryAudit } from '../../src/audit/query';
+import { thisBuild } from '../../src/cli/build';
 import { UsageCounter } from '../../src/console/usage';
 import type { DoctorContext } from '../../src/doctor/finding';
 import { homePaths } from '../../src/home/paths';
+import { platform } from '../../src/platform';
 import type { JobName, PageApi } from '../../src/protocol/console';
 import { Channel } from './channel';
 import type { AgentRequest, Job } from './jobs';
@@ -25,7 +27,8 @@ const JOBS: Jobs = {
 };
 
 const channel: Channel<AgentRequest, Job> = new Channel(parentPort!, ({ name, params, root, cwd, env }, signal) => {
+  // The doctor starts shells, which would inherit that and miss their time limit.
+  if (name !== 'page.doctor') platform.lowerThreadPriority();
   const call = ((method, given) => channel.ask({ method, params: given })) as DoctorContext['call'];
-  const build = { dir: import.meta.dirname, node: process.execPath };
-  return JOBS[name]({ paths: homePaths(root), cwd, env, build, call }, params as never, signal);
+  return JOBS[name]({ paths: homePaths(root), cwd, env, build: thisBuild(), call }, params as never, signal);
 });

@@ -2,6 +2,10 @@ import type { AuditFilter, AuditRow } from '../audit/types';
 import type { UsageBucket } from '../console/usage';
 import type { DoctorReport } from '../doctor/doctor';
 import type { Card, SessionGrant } from '../gate/types';
+import type { ToolState } from '../harden/list';
+import type { Pin } from '../policy/types';
+import type { FixOutcome } from '../scan/fix';
+import type { ScanReport } from '../scan/types';
 import type { ListedSecret } from '../secrets/types';
 import type { VaultState } from '../vault/types';
 import type { Method, None } from './method';
@@ -18,16 +22,28 @@ export interface ConsoleApi {
   'console.show': Method<None, None>;
 }
 
+export interface ToolRow extends ToolState {
+  pin?: Pin;
+  pinState: 'intact' | 'changed' | 'gone';
+  /** Their names. */
+  logins: string[];
+}
+
 /** What only the page asks: the agent does here what `cw` does in its own process. */
 export interface PageApi {
   'page.audit': Method<AuditFilter, AuditRow[]>;
   'page.usage': Method<{ since: string }, UsageBucket[]>;
   /** As `secrets.list`, but without a row in the audit log each time that the page refreshes. */
   'page.secrets': Method<None, ListedSecret[]>;
+  'page.tools': Method<None, ToolRow[]>;
+  'page.scan': Method<None, ScanReport>;
+  /** Scans again, and fixes those of these findings that are still there. */
+  'page.fix': Method<{ ids: string[] }, FixOutcome[]>;
   'page.doctor': Method<{ fix: boolean }, DoctorReport>;
 }
 
-export type JobName = Exclude<keyof PageApi, 'page.secrets'>;
+/** These run in a thread of their own. */
+export type JobName = 'page.audit' | 'page.usage' | 'page.doctor';
 
 export interface PageSession {
   /** The page shows this to the agent. */

@@ -8,6 +8,7 @@ import { call, useLive } from './link';
 import { say } from './parts/actions';
 import { CLASS_TONES, Problem } from './parts/basics';
 import { answerWithPasskey } from './passkey';
+import { shortPath } from './text';
 
 type Choice = Answer['choice'];
 
@@ -89,7 +90,7 @@ export function GateCard({ card, pager }: { card: Card; pager: ReactNode }): Rea
     };
   }, []);
 
-  const rows = describeCard(card, length);
+  const rows = describeCard({ ...card, cwd: shortPath(card.cwd) }, length);
   const facts = rows.filter(({ field }) => field === 'fact');
   return (
     <section

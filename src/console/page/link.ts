@@ -67,6 +67,8 @@ async function listen(): Promise<never> {
     if (lines.length === 0) continue;
     const live = JSON.parse(lines.at(-1)!) as LiveState;
     if (live.proof !== session()?.proof) throw new CwError('CW_LINK', "another program answers at this page's address");
+    // An upgraded agent has a page of its own.
+    if ((connection.get().live ?? live).build.dir !== live.build.dir) location.reload();
     connection.set({ live });
   }
   throw lost();

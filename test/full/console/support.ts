@@ -14,7 +14,7 @@ export async function openConsole(world: World) {
   await world.harden();
   const harness = await world.enroll(world.harness());
   const { page, context } = await openBrowser(world);
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(40_000);
   await page.setViewportSize({ width: 1280, height: 800 });
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));

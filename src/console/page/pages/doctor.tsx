@@ -49,7 +49,9 @@ function Check({ status, check, code, message, fix, remedy }: Finding): ReactEle
 
 export function Doctor(): ReactElement {
   const query = useQuery('page.doctor', { fix: false });
-  const having = (status: string): Finding[] => query.data?.findings.filter((each) => each.status === status) ?? [];
+  // That check is of whoever asks, and here the console does.
+  const findings = query.data?.findings.filter(({ check }) => check !== 'launcher') ?? [];
+  const having = (status: string): Finding[] => findings.filter((each) => each.status === status);
   const [problems, warnings] = [having('problem').length, having('warning').length];
   const title = !query.data ? 'Checking…' : problems > 0 ? `${plural(problems, 'problem')} found` : 'No problems found';
   const again = (

@@ -1,8 +1,10 @@
-import { ChartColumn, KeyRound, type LucideIcon, ShieldCheck, Stethoscope } from 'lucide-react';
+import { ChartColumn, KeyRound, type LucideIcon, Radar, ShieldCheck, Stethoscope, Wrench } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { Detectors } from './detectors';
 import { Doctor } from './doctor';
 import { Gates } from './gates';
 import { Secrets } from './secrets';
+import { Tools } from './tools';
 import { Usage } from './usage';
 
 export interface Page {
@@ -20,6 +22,20 @@ export const PAGES: [Page, ...Page[]] = [
     lead: 'Who may use which credential without asking you.',
     icon: ShieldCheck,
     view: Gates,
+  },
+  {
+    id: 'detectors',
+    title: 'Detectors',
+    lead: 'Secrets that any program on this machine can still read.',
+    icon: Radar,
+    view: Detectors,
+  },
+  {
+    id: 'tools',
+    title: 'Hardened Tools',
+    lead: 'The tools that run behind the gate, with their logins in the vault.',
+    icon: Wrench,
+    view: Tools,
   },
   {
     id: 'secrets',

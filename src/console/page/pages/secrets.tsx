@@ -125,7 +125,7 @@ export function Secrets(): ReactElement {
           onChange={({ target }) => setSearch(target.value)}
         />
       )}
-      <button className="primary" onClick={() => setEdit({ kind: 'add' })}>
+      <button className={edit ? undefined : 'primary'} onClick={() => setEdit({ kind: 'add' })}>
         <Plus /> Add a secret
       </button>
     </>
