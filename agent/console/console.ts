@@ -46,8 +46,9 @@ export class Console {
 
   /** Opens a window on the display that enrolled terminals use. */
   async show(): Promise<void> {
-    const { url } = await this.link(personsPlace(this.agent));
-    const pid = await desktopSystem.openBrowser(url, this.agent.desktop.dialogEnv);
+    const env = this.agent.desktop.dialogEnv;
+    const link = desktopSystem.findBrowser(env) ? await this.link(personsPlace(this.agent)) : undefined;
+    const pid = link && (await desktopSystem.openBrowser(link.url, env));
     if (pid === undefined) throw new CwError('CW_NO_BROWSER', 'the agent knows of no display with a browser');
     this.visitors.vouchFor(pid);
   }

@@ -11,13 +11,28 @@ import { presence } from '../gate/presence';
 
 /** Cards are sent as they change. The rest is looked at this often, so that a shim's call gains no work. */
 const POLL_MS = 500;
+const MAX_BUSY_POLLS = 6;
 
 function stampOf(path = ''): string {
   const stat = attempt(() => statSync(path));
   return `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
 }
 
-function stateOf({ agent, cwd, env }: Call): Omit<LiveState, 'proof'> {
+/** While commands keep coming, the page is told of them only now and then, so that its work does not slow them. */
+function pacedAuditStamp({ agent }: Call): { shown: string; poll(): void } {
+  const read = (): string => stampOf(segments(agent.paths.audit).at(-1));
+  let [seen, busyPolls] = [read(), 0];
+  return {
+    shown: seen,
+    poll() {
+      const isQuiet = seen === (seen = read());
+      busyPolls = isQuiet ? 0 : (busyPolls + 1) % MAX_BUSY_POLLS;
+      if (busyPolls === 0) this.shown = seen;
+    },
+  };
+}
+
+function stateOf({ agent, cwd, env }: Call, audit: string): Omit<LiveState, 'proof'> {
   const { gate, store, paths } = agent;
   return {
     cards: gate.cards(),
@@ -25,7 +40,7 @@ function stateOf({ agent, cwd, env }: Call): Omit<LiveState, 'proof'> {
     vault: store.state,
     hasPasskey: passkeysOf(agent).keys.length > 0,
     notifies: presence.notifies,
-    stamps: { vault: `${store.state} ${stampOf(paths.vault)}`, audit: stampOf(segments(paths.audit).at(-1)) },
+    stamps: { vault: `${store.state} ${stampOf(paths.vault)}`, audit },
     cwd,
     home: env.HOME ?? '',
     tools: packNames(),
@@ -35,14 +50,17 @@ function stateOf({ agent, cwd, env }: Call): Omit<LiveState, 'proof'> {
 
 /** A page that listens is a surface: commands wait for its answer. */
 export function streamState(call: Call, proof: string, response: ServerResponse): void {
+  const audit = pacedAuditStamp(call);
   let last = '';
   const send = (): void => {
-    const line = response.writableNeedDrain ? last : attempt(() => JSON.stringify({ proof, ...stateOf(call) }));
+    const line = response.writableNeedDrain
+      ? last
+      : attempt(() => JSON.stringify({ proof, ...stateOf(call, audit.shown) }));
     if (line && line !== last) response.write(`${(last = line)}\n`);
   };
   response.writeHead(200, { 'Content-Type': 'application/x-ndjson' });
   const unwatch = call.agent.gate.watch(send, true);
-  const timer = setInterval(send, POLL_MS);
+  const timer = setInterval(() => (audit.poll(), send()), POLL_MS);
   void call.closed.then(() => (unwatch(), clearInterval(timer)));
   send();
 }

@@ -9,9 +9,11 @@ import { newId } from '../rules';
 import { lastingAnswer } from './always';
 
 /** Like requests have the same digest, and an approval applies to that digest alone. */
-export function digestOf({ call, args, doubt }: Request, question: Question): string {
+export function digestOf({ call, args, doubt, administrative, inspection }: Request, question: Question): string {
   const { launcher, tool, class: commandClass, command, target } = question;
-  const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message];
+  // A change's words leave out whether it expires. The exact time differs on each try.
+  const terms = administrative && inspection.why.replace(/\d{4}-[\d-]+T[\d:.]+Z/g, '');
+  const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message, terms];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 }
 

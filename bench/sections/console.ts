@@ -68,13 +68,12 @@ async function inGate(world: World, harness: WorldLauncher, rounds: number): Pro
   return samples;
 }
 
-/** Continues the real chain with copies of a real row, spread over a month. */
+/** Copies of a real row, over a month. They start a chain of their own, which keeps the log's cap from dropping them. */
 async function fillLog(world: World, count: number): Promise<void> {
-  const restart = (): Promise<string> => world.terminal.ok('cw agent stop && cw unlock --stdin', { input: PASSPHRASE });
   await world.terminal.ok('gh pr list && cw agent stop');
   const last = linesOf(readFileSync(segments(world.paths.audit).at(-1)!)).at(-1)!;
   const { v: _version, seq: _seq, hash: _hash, ...row } = JSON.parse(last);
-  let link = linkOf(last)!;
+  let link = { ...linkOf(last)!, hash: '' };
   for (let first = 0; first < count; first += ROWS_PER_SEGMENT) {
     const path = segmentPath(world.paths.audit, link.seq + 1);
     const lines = Array.from({ length: Math.min(ROWS_PER_SEGMENT, count - first) }, (_, index) => {
@@ -86,9 +85,7 @@ async function fillLog(world: World, count: number): Promise<void> {
     appendFileSync(path, lines.join(''));
     world.own(path);
   }
-  // The first agent takes the new rows into its head, which one that wrote them itself would not have to.
-  await restart();
-  await restart();
+  await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
 }
 
 async function overhead(machine: Machine, rounds: number): Promise<number[]> {
@@ -102,7 +99,7 @@ async function whileSearching<Result>(page: Page, work: Promise<Result>): Promis
   void work.finally(() => (isDone = true)).catch(() => undefined);
   for (let search = 0; !isDone; search++) {
     await page.getByRole('searchbox').fill(`nowhere-${search}`);
-    await sleep(400);
+    await sleep(1500);
   }
   return work;
 }
@@ -177,11 +174,13 @@ export const desktopConsole: Section = ({ quick }) =>
     const cards = await cardTimes(harness, rounds, () => painted(page, '.card'));
     await page.goto('about:blank');
     await fillLog(world, rows);
+    const long = await withLongLog(machine, page, rounds);
+    if (segments(world.paths.audit).length < rows / ROWS_PER_SEGMENT) throw new Error('rows of the log were dropped');
     return [
       {
         caption: `From a command's start to its card on screen, over ${rounds} rounds:`,
         rows: [timed('In the console', cards, 100), timed('In `cw gate`', gate, 100)],
       },
-      { caption: `With ${rows.toLocaleString('en')} audit rows:`, rows: await withLongLog(machine, page, rounds) },
+      { caption: `With ${rows.toLocaleString('en')} audit rows:`, rows: long },
     ];
   });

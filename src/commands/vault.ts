@@ -42,7 +42,7 @@ export default class Vault extends CwCommand {
   private async showFromMenu(): Promise<{ opened: boolean }> {
     await this.call('console.show', {}).catch(async (error: CwError) => {
       const { desktopSystem } = await import('../platform/desktop');
-      await desktopSystem.tell('CmdWarden Vault did not open', `${error.message}. Run \`cw vault\` in a terminal.`);
+      await desktopSystem.tell('CmdWarden Vault did not open', `Run \`cw vault\` in a terminal: ${error.message}.`);
       throw error;
     });
     return { opened: true };

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
-import { startKeyring, waitFor, type World, worlds } from '../../rig';
+import { type Running, startKeyring, waitFor, type World, worlds } from '../../rig';
 import { startPanel } from './desktop-services';
 import { Client } from './support';
 
 const ENTRY = '.local/share/applications/cmdwarden-vault.desktop';
 const startWorld = worlds('all');
 let world: World;
+let panel: Running;
 
 beforeAll(async () => {
   world = await startWorld();
@@ -22,7 +23,7 @@ test('the tray shows the count and revokes a grant, and a card raises a notifica
   const create = harness.start(['gh', 'pr', 'create', '-t', '<b>Bold</b>', '-b', 'Body']);
   const card = await world.waitForCard();
   // The tray also appears in a panel that starts after it.
-  const panel = await startPanel(world);
+  panel = await startPanel(world);
   const [, name] = await panel.waitForStdout(/"RegisterStatusNotifierItem","(.+?)"/);
   const send = (path, ...words) => world.system.ok(['dbus-send', '--print-reply', `--dest=${name}`, path, ...words]);
   const item = () =>
@@ -50,6 +51,12 @@ test('the tray shows the count and revokes a grant, and a card raises a notifica
   );
   expect(await world.cwJson('policy sessions')).toEqual([]);
   expect(await item()).toContain('Nothing is waiting');
+});
+
+test('the menu entry never gets the link, and says in a notification why it did not open', async () => {
+  const outcome = await world.launcher('menu').sh('cw vault --from-menu');
+  expect(outcome).toMatchObject({ status: 77, stdout: '', stderr: expect.stringContaining('CW_NO_BROWSER') });
+  await panel.waitForStdout(/"Notify".*did not open.*no display/);
 });
 
 test('cw vault opens an app window, or else a tab, and adds a menu entry that unharden removes', async () => {

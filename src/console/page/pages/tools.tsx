@@ -47,7 +47,7 @@ function Hardened(row: ToolRow): ReactElement {
         {logins.length > 0 ? contained(logins.join(', ')) : <span className="quiet">None in the vault</span>}
         {keepLogin && <p className="quiet">The tool keeps its own copy.</p>}
       </td>
-      <td>
+      <td className="wide">
         <Badge tone={sealed ? 'good' : 'warn'}>{sealed ? 'Sealed' : 'Not sealed'}</Badge>
         <p className="quiet">Gets {runs}</p>
       </td>
