@@ -1,13 +1,12 @@
 import { toolStates } from '../../src/harden/list';
-import { hashFile, pinStamp, userCanWrite } from '../../src/harden/pin';
+import { hasChanged, pinStamp } from '../../src/harden/pin';
 import type { Pin } from '../../src/policy/types';
 import type { ToolRow } from '../../src/protocol/console';
 import type { Call } from '../call';
 
-async function stateOf({ path, stamp, sha256 }: Pin): Promise<ToolRow['pinState']> {
-  const now = pinStamp(path);
-  if (!now) return 'gone';
-  return now !== stamp && userCanWrite(path) && (await hashFile(path)) !== sha256 ? 'changed' : 'intact';
+async function stateOf(pin: Pin | undefined): Promise<ToolRow['pinState']> {
+  if (!pin || !pinStamp(pin.path)) return 'gone';
+  return (await hasChanged(pin)) ? 'changed' : 'intact';
 }
 
 /** What `cw harden --list` shows, with what only the vault knows. */
@@ -18,7 +17,7 @@ export function toolRows({ agent: { paths, store }, env }: Call): Promise<ToolRo
       const pin = store.policy.pins[state.tool];
       const own = held.filter(({ tool }) => tool === state.tool || (tool === 'gh' && state.tool === 'git'));
       const logins = [...new Set(own.map(({ account, host }) => `${account} on ${host}`))];
-      return { ...state, pin, pinState: pin ? await stateOf(pin) : 'gone', logins };
+      return { ...state, pin, pinState: await stateOf(pin), logins };
     }),
   );
 }
