@@ -5,6 +5,7 @@ import { checkout } from '../test/rig/tools';
 import { describeRun, markdownOf, type Section, type Table, writeIntoManual } from './report';
 import { cli } from './sections/cli';
 import { clone } from './sections/clone';
+import { desktopConsole } from './sections/console';
 import { hook } from './sections/hook';
 import { mcp } from './sections/mcp';
 import { memory } from './sections/memory';
@@ -18,6 +19,7 @@ import { shim } from './sections/shim';
 
 const SECTIONS: Record<string, Section> = {
   shim,
+  console: desktopConsole,
   peers,
   cli,
   memory,

@@ -41,11 +41,12 @@ export function copyPacks(out) {
 }
 
 /** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
-export function bundleAgent(out) {
+export async function bundleAgent(out) {
+  // Whole, since splitting breaks the imports inside the doctor's systeminformation.
+  await bundleModules(out, { 'console-worker': 'agent/console/worker.ts' });
   const entries = {
     agent: 'agent/main.ts',
     offline: 'agent/offline.ts',
-    'console-worker': 'agent/console/worker.ts',
     scan: 'agent/scan-process.ts',
   };
   return bundleModules(out, entries, { splitting: true, chunkNames: 'agent-[name]-[hash]' });

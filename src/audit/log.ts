@@ -210,12 +210,15 @@ export class AuditLog {
     return START;
   }
 
+  /** Row by row from the newest, since there may be too many to hold. */
   private continuesFrom(head: Link): boolean {
-    const after: string[] = [];
+    let newer: string | undefined;
     for (const line of linesNewestFirst(this.folder)) {
-      if ((linkOf(line)?.seq ?? 0) <= head.seq) break;
-      after.push(line);
+      const link = linkOf(line);
+      if (!link || link.seq <= head.seq) break;
+      if (newer === undefined ? link.hash !== this.last.hash : !follow(link, newer)) return false;
+      newer = line;
     }
-    return followAll(head, after.reverse())?.hash === this.last.hash;
+    return newer === undefined ? head.hash === this.last.hash : follow(head, newer) !== undefined;
   }
 }

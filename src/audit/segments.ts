@@ -37,19 +37,20 @@ export function linesOf(bytes: Uint8Array): string[] {
 
 /** Reads only as far back as it is asked to. Segments that start at or after row `before` are left out. */
 export function* linesNewestFirst(folder: string, before = Infinity): Generator<string> {
+  // One for the whole search, since V8 lets dead buffers pile up. It grows for a longer line.
+  let block = Buffer.alloc(BLOCK_BYTES);
   for (const path of segments(folder).reverse()) {
     if (firstSeqOf(path) >= before) continue;
     // A long search may find that its last segment was rotated out meanwhile.
     const fd = attempt(() => openSync(path, 'r'));
     if (fd === undefined) continue;
     try {
-      let rest = Buffer.alloc(0);
-      for (let end = fstatSync(fd).size; end > 0; end -= BLOCK_BYTES) {
-        const block = Buffer.alloc(Math.min(BLOCK_BYTES, end));
-        readSync(fd, block, 0, block.length, end - block.length);
-        const bytes = Buffer.concat([block, rest]);
-        const firstWhole = end <= BLOCK_BYTES ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
-        rest = bytes.subarray(0, firstWhole);
+      for (let end = fstatSync(fd).size; end > 0;) {
+        const start = Math.max(0, end - block.length);
+        const bytes = block.subarray(0, readSync(fd, block, 0, end - start, start));
+        const firstWhole = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
+        if (start > 0 && firstWhole === end - start) block = Buffer.alloc(2 * block.length);
+        end = start + firstWhole;
         yield* linesOf(bytes.subarray(firstWhole)).reverse();
       }
     } finally {

@@ -1,7 +1,7 @@
 import { constants, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../diagnostics/error';
-import { followsPath, hashFile, isAccessible, locateTool, pinStamp, RUNNER, userCanWrite } from '../harden/pin';
+import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, RUNNER } from '../harden/pin';
 import { buildIdOf, isWholeCopy, SHIM_TARGET, shimsOf } from '../harden/runtime';
 import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
@@ -17,7 +17,7 @@ async function checkPin({ env, paths }: DoctorContext, tool: string, pin: Harden
     return { ...problem('pins', `${name} is gone`, fix), code: 'CW_NO_TOOL' };
   }
   if (!pin.sha256) return ok('pins', `${name} exists; its hash is checked once the vault is open`);
-  if (stamp !== pin.stamp && userCanWrite(pin.path) && (await hashFile(pin.path)) !== pin.sha256) {
+  if (await hasChanged(pin)) {
     const fix = `If you upgraded it, accept it with \`cw harden ${tool}${pin.keepLogin ? ' --keep-login' : ''}\`.`;
     return { ...problem('pins', `${name} has changed since it was pinned`, fix), code: 'CW_PIN_CHANGED' };
   }

@@ -119,6 +119,11 @@ export function pinStamp(path: string): string | undefined {
   return stat && `${stat.dev}:${stat.ino}:${stat.size}:${stat.ctimeNs}`;
 }
 
+/** Whether the next run that gets a credential's value would ask about this binary. */
+export async function hasChanged({ path, stamp, sha256 }: Pick<Pin, 'path'> & Partial<Pin>): Promise<boolean> {
+  return pinStamp(path) !== stamp && userCanWrite(path) && (await hashFile(path)) !== sha256;
+}
+
 export async function hashFile(path: string): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path, { highWaterMark: 1024 * 1024 })) hash.update(chunk as Buffer);

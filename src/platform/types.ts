@@ -76,6 +76,8 @@ export interface Platform {
   markOf(pid: number): number;
   setMark(pid: number, mark: number): void;
 
+  /** Lets everything else on the machine go before the calling thread. */
+  lowerThreadPriority(): void;
   /** Shuts other processes of this user out of this one. */
   forbidInspection(): void;
   /** A folder in memory, for the files of a run that must read a credential. */

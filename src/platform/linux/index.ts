@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { constants, setPriority, tmpdir } from 'node:os';
 import type { Platform } from '../types';
 import { system } from './addon';
 import { keyring } from './keyring';
@@ -33,6 +33,8 @@ export const linux: Platform = {
   keyring,
   markOf: (pid) => system().lockLimit(pid) ?? Infinity,
   setMark: (pid, mark) => void system().setLockLimit(pid, mark),
+  // On Linux each thread has a priority of its own.
+  lowerThreadPriority: () => setPriority(constants.priority.PRIORITY_LOW),
   forbidInspection() {
     // Without a listener, SIGUSR1 opens Node's inspector to anyone on this machine.
     process.on('SIGUSR1', () => undefined);
