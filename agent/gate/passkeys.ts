@@ -22,7 +22,7 @@ export interface Passkeys {
 const NOTE = 'passkeys';
 const VERSION = 1;
 /** A change made by these commands loosens policy, unless its request says that it does not. */
-const POLICY_COMMANDS = ['policy', 'grant', 'me', 'passkey', 'audit'];
+const POLICY_COMMANDS = ['policy', 'grant', 'me', 'passkey', 'audit', 'pack'];
 
 export function passkeysOf({ store, paths }: Agent): Passkeys {
   const note = store.unlocked?.note<Passkeys & { version: number }>(NOTE);

@@ -123,3 +123,16 @@ test('a page that loses the agent says so, and reconnects', async () => {
   await (await armedCard(page, 'Again')).getByRole('button', { name: 'Approve Once' }).click();
   expect((await create.done).status).toBe(0);
 });
+
+test('a page does not take another program on its port for the agent', async () => {
+  await world.terminal.ok('cw agent stop');
+  await page.getByText('The connection to the agent is lost').waitFor();
+  const answer = `(_, response) => response.end('{"proof":"guess","cards":[]}\\n')`;
+  harness.start([
+    process.execPath,
+    '-e',
+    `http.createServer(${answer}).listen(${new URL(page.url()).port}, '127.0.0.1')`,
+  ]);
+  await page.getByRole('heading', { name: /Another program answers/ }).waitFor();
+  expect(await page.getByRole('navigation').count()).toBe(0);
+});
