@@ -17,7 +17,7 @@ import { flagsOf, withFlags } from './flags';
 import { approvePlace, approveRelease, guardedEnvironment } from './release';
 import { bundleWithBroker, proxyVariables, routeThroughBroker, trustedBy } from './routing';
 import { folderFor } from './run-folder';
-import { invocationOf, personsSetup, type Setup, strangePlace } from './setup';
+import { callersSetup, personsSetup, type Setup, strangePlace } from './setup';
 import type { Seal, ToolSupport } from './support';
 
 /** These print the keys, or sign something that never passes the broker. */
@@ -114,13 +114,13 @@ function sealLogin(run: Run): Seal {
 }
 
 function sealWithKeys(run: Run): Seal {
-  const { variables } = personsSetup(run.request, setupOf(invocationOf(run.request)));
+  const { variables } = personsSetup(run.request, callersSetup(run.request, setupOf));
   const guarded = guardedEnvironment(run, OWN_VARIABLES);
   return { base: guarded && { ...guarded, AWS_CA_BUNDLE: variables?.AWS_CA_BUNDLE, AWS_PAGER: '' } };
 }
 
 async function sealTraffic(run: Run): Promise<Seal> {
-  const own = setupOf(invocationOf(run.request));
+  const own = callersSetup(run.request, setupOf);
   const proxy = await routeThroughBroker(run, awsService(run, own.places ?? [], personsSetup(run.request, own)));
   const bundle = bundleWithBroker(run, trustedBy(own.authorities?.[0]));
   const env = { ...proxyVariables(proxy), NO_PROXY: LINK_LOCAL, AWS_CA_BUNDLE: bundle };
@@ -147,7 +147,7 @@ export const aws: ToolSupport = {
 
   doubt(request) {
     if (request.inspection.class === 'local' || profileLogins(request.call).length === 0) return undefined;
-    const place = strangePlace(request, setupOf(invocationOf(request)));
+    const place = strangePlace(request, callersSetup(request, setupOf));
     const fix =
       'The person approves this command, or uses that endpoint once from their own terminal. Do not work around the gate.';
     return place ? new CwError('CW_HOST', `aws is pointed at ${place}, which the person has not used`, fix) : undefined;

@@ -21,6 +21,7 @@ const VERSION_MANAGER = /^(volta(-shim)?|mise|asdf|proto(-shim)?|corepack)$/;
 
 interface Client {
   placeholder: string;
+  pid: number;
   byTool: boolean;
   /** Set inside a tunnel. */
   origin?: URL;
@@ -48,7 +49,7 @@ function introduce(agent: Agent, { headers, socket }: IncomingMessage): Client |
   const caller = pid ? attempt(() => agent.launchers.identify(pid)) : undefined;
   if (!run || !caller || !isPartOf(run, caller)) return undefined;
   socket.setTimeout(0);
-  return { placeholder, byTool: programsBetween(run, caller.chain).length === 0 };
+  return { placeholder, pid: caller.chain[0].pid, byTool: programsBetween(run, caller.chain).length === 0 };
 }
 
 async function listen(agent: Agent): Promise<number> {
@@ -64,7 +65,7 @@ async function listen(agent: Agent): Promise<number> {
     const origin = client.origin ?? attempt(() => new URL(plainOrigin));
     const path = client.origin ? url : plainPath;
     if (!origin || !path.startsWith('/')) throw new CwError('CW_PROTOCOL', 'the request names no plain host and path');
-    return { run, service: run.service, byTool: client.byTool, origin, path, incoming };
+    return { run, service: run.service, pid: client.pid, byTool: client.byTool, origin, path, incoming };
   }
 
   async function connect(incoming: IncomingMessage, socket: Socket): Promise<void> {

@@ -26,7 +26,7 @@ import { acceptTool, pinDoubt, realTool } from '../runs/real-tool';
 import type { Run } from '../runs/runs';
 import { dockerSetup, pluginPlace } from './docker-setup';
 import { approvePlace, approveRelease, personsNetwork } from './release';
-import { invocationOf, rememberedSetup, strangePlace } from './setup';
+import { callersSetup, rememberedSetup, strangePlace } from './setup';
 import type { Seal, ToolSupport } from './support';
 
 /** docker knows this answer by its exact words. */
@@ -40,7 +40,7 @@ const needsLogin = ({ inspection, call }: Request): boolean =>
   inspection.class !== 'local' && dockerLogins(call).length > 0;
 
 function daemonDoubt(request: Request): CwError | undefined {
-  const place = strangePlace(request, dockerSetup(invocationOf(request)));
+  const place = strangePlace(request, callersSetup(request, dockerSetup));
   const fix =
     'The person approves this command, or uses that daemon once from their own terminal. Do not work around the gate.';
   return place
@@ -57,7 +57,7 @@ function isOwnDocker({ request }: Run, call: Call): boolean {
   const isPinned = executable === attempt(() => realpathSync(store.policy.pins.docker?.path ?? '/'));
   const isSystems = basename(executable).startsWith('docker') && !userCanWrite(executable);
   if (!isPinned && !isSystems && !known.includes(pluginPlace(executable))) return false;
-  const approved = [...known, ...(dockerSetup(invocationOf(request)).places ?? [])];
+  const approved = [...known, ...(callersSetup(request, dockerSetup).places ?? [])];
   const { places = [] } = dockerSetup({ tool: 'docker', args: argv.slice(1), env, cwd });
   return places.every((place) => approved.includes(place)) && !Object.keys(env).some((name) => ESCAPES.test(name));
 }

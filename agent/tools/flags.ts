@@ -1,12 +1,16 @@
 import { packFor } from '../../src/classify/packs';
-import { lastValue, parse } from '../../src/classify/parse';
+import { lastValue, parse, type Parsed } from '../../src/classify/parse';
 import type { Invocation } from '../../src/classify/types';
 import type { Plan } from '../../src/protocol/runner';
+
+/** One command's flags are asked for many times. */
+const parses = new WeakMap<string[], Parsed>();
 
 /** Gives the value of a long flag as the tool reads its arguments, and an empty text for a switch that is on. */
 export function flagsOf({ tool, args }: Pick<Invocation, 'tool' | 'args'>): (name: string) => string | undefined {
   const pack = packFor(tool);
-  const parsed = pack && parse(pack, args);
+  const parsed = parses.get(args) ?? (pack && parse(pack, args));
+  if (parsed) parses.set(args, parsed);
   return (name) => (parsed?.flags.has(name) ? (lastValue(parsed, name) ?? '') : undefined);
 }
 

@@ -19,7 +19,7 @@ export interface HeaderToken {
   /** The default is the login's own host, over HTTPS or the login's own protocol. */
   fits?(login: Login, origin: URL): boolean;
   /** What takes the placeholder's place. The default is the login's secret. */
-  valueOf?(login: Login, secret: string): string;
+  secretIn?(login: Login, secret: string): string;
 }
 
 const isOwnHost = (login: Login, origin: URL): boolean =>
@@ -50,7 +50,7 @@ export function headerTokenService(run: Run, token: HeaderToken): Service {
         class: (await token.classOf?.(passage)) ?? classOfMethod(passage.method),
         swap() {
           const secret = store.vault.secretOf(login);
-          const value = token.valueOf?.(login, secret) ?? secret;
+          const value = token.secretIn?.(login, secret) ?? secret;
           const swapped = plain.replace(placeholder, () => value);
           const header = plain === sent ? swapped : `Basic ${base64(swapped)}`;
           return { headers: { [name]: header }, hidden: [[value, placeholder]] };

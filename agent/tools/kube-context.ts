@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
-import type { Invocation } from '../../src/classify/types';
+import type { Environment, Invocation } from '../../src/classify/types';
 import { attempt } from '../../src/diagnostics/error';
 import { pinStamp } from '../../src/harden/pin';
 import { readRaw } from '../../src/harden/user-files';
@@ -100,7 +100,11 @@ export function kubeSetup(invocation: Invocation): Setup {
   const contexts = (invocation.args.length === 0 ? every() : [undefined]).flatMap(
     (name) => contextOf(invocation, name) ?? [],
   );
-  const variables = Object.entries(invocation.env).filter(([name]) =>
+  return setupWith(contexts, invocation.env);
+}
+
+export function setupWith(contexts: KubeContext[], env: Environment): Setup {
+  const variables = Object.entries(env).filter(([name]) =>
     /^(AWS|AZURE|AAD|CLOUDSDK|GOOGLE)_(?!.*(KEY|SECRET|TOKEN|PASSWORD))/.test(name),
   );
   return { places: contexts.map(placeOf), variables: Object.fromEntries(variables) };

@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { readRaw } from '../../src/harden/user-files';
@@ -5,25 +6,41 @@ import { writeJson } from '../../src/home/files';
 import { EXEC_VERSION, kubeStore, putUsers, selfContained } from '../../src/logins/kube-store';
 import { heldAs, type KubeCluster, kubeconfigFiles } from '../../src/logins/kubeconfig';
 import { vaultLogins } from '../../src/logins/login-list';
+import { platform } from '../../src/platform';
 import type { Login } from '../../src/vault/types';
 import type { Call } from '../call';
 import type { Request } from '../pipeline';
 import type { Run } from '../runs/runs';
 import { collectLogins } from './collect';
 import { flagsOf, withFlags } from './flags';
-import { contextOf, type KubeContext, kubeSetup, soleContextOf } from './kube-context';
+import { contextOf, type KubeContext, kubeSetup, setupWith, soleContextOf } from './kube-context';
 import { type KubeCredential, kubeCredential } from './kube-credential';
 import { approveRelease, guardedEnvironment } from './release';
 import { routeThroughBroker } from './routing';
 import { folderFor } from './run-folder';
 import { classOfMethod, type Passage, type Service, type Use } from './service';
-import { invocationOf, personsSetup, rememberedSetup, strangePlace } from './setup';
+import { invocationOf, personsSetup, rememberedSetup, type Setup, strangePlace } from './setup';
 import type { Seal, ToolSupport } from './support';
 
 const printsConfig = ({ inspection }: Request): boolean =>
   inspection.class === 'reveal' && inspection.command[0] === 'config';
 const filesOf = ({ request, env }: Run): string[] =>
   kubeconfigFiles(env, request.call.cwd, flagsOf(request)('kubeconfig'));
+
+const contexts = new WeakMap<Request, KubeContext | undefined>();
+
+/** Read once, so that a run is sealed for the same server that its request was checked for. */
+function contextFor(request: Request): KubeContext | undefined {
+  if (!contexts.has(request)) contexts.set(request, contextOf(invocationOf(request)));
+  return contexts.get(request);
+}
+
+const setupFor = (request: Request): Setup => setupWith([contextFor(request) ?? []].flat(), invocationOf(request).env);
+
+function isPinnedKubectl({ run, pid, byTool }: Passage): boolean {
+  const pinned = run.request.call.agent.store.policy.pins.kubectl?.path;
+  return byTool && pinned !== undefined && platform.image(pid).executable === attempt(() => realpathSync(pinned));
+}
 
 function loginFor({ agent }: Call, named: ReturnType<typeof heldAs>): Login {
   const login = agent.store.vault
@@ -33,7 +50,8 @@ function loginFor({ agent }: Call, named: ReturnType<typeof heldAs>): Login {
   throw new CwError('CW_EXPIRED', `the vault has no Kubernetes user ${named?.account}`);
 }
 
-function classOf({ method, path, headers, byTool, run }: Passage): Use['class'] {
+function classOf(passage: Passage): Use['class'] {
+  const { method, path, headers, byTool, run } = passage;
   const [address = '', query = ''] = path.split('?');
   const route = attempt(() => decodeURIComponent(address)) ?? address;
   const { command, flags } = run.request.inspection;
@@ -41,7 +59,7 @@ function classOf({ method, path, headers, byTool, run }: Passage): Use['class'] 
   if (headers.upgrade || /\/(pods|nodes)\/[^/]+\/(exec|attach|portforward)\/?$/.test(route)) return 'write';
   if (method === 'POST' && /\/serviceaccounts\/[^/]+\/token\/?$/.test(route)) return 'reveal';
   // kubectl fetches a whole secret even to print its name, so for kubectl the command line decides.
-  if (!byTool && method === 'GET' && /\/secrets(\/|$)/.test(route)) return 'reveal';
+  if (method === 'GET' && /\/secrets(\/|$)/.test(route) && !isPinnedKubectl(passage)) return 'reveal';
   const isDryRun = byTool && new URLSearchParams(query).get('dryRun') === 'All' && !route.includes('/proxy');
   if (isDryRun || (method === 'POST' && /^\/apis\/auth\w+\.k8s\.io\/\w+\/\w+reviews$/.test(route))) return 'read';
   return byTool && method === 'DELETE' && flags.includes('rm') ? 'write' : classOfMethod(method);
@@ -50,7 +68,7 @@ function classOf({ method, path, headers, byTool, run }: Passage): Use['class'] 
 function serviceFor(run: Run, { user, cluster, origin, ca }: KubeContext): Service {
   const { call, inspection } = run.request;
   const login = loginFor(call, heldAs(user));
-  const { variables } = personsSetup(run.request, kubeSetup(invocationOf(run.request)));
+  const { variables } = personsSetup(run.request, setupFor(run.request));
   const credential = (): Promise<KubeCredential> => kubeCredential(call, login, { variables, cluster });
   return {
     opens: (other) => other.origin === origin.origin,
@@ -123,7 +141,7 @@ export const kubectl: ToolSupport = {
 
   doubt(request) {
     if (request.inspection.class === 'local' || request.inspection.command[0] === 'config') return undefined;
-    const [server] = strangePlace(request, kubeSetup(invocationOf(request)))?.split(' ') ?? [];
+    const [server] = strangePlace(request, setupFor(request))?.split(' ') ?? [];
     const fix =
       'The person approves this command, or uses that context once from their own terminal. Do not work around the gate.';
     const message = `the person has not used this Kubernetes user on ${server} with these TLS and proxy settings`;
@@ -137,7 +155,7 @@ export const kubectl: ToolSupport = {
     if (request.administrative) {
       return { finish: () => collectLogins(run, kubeStore, { env: { KUBECONFIG: filesOf(run).join(delimiter) } }) };
     }
-    const context = contextOf(invocationOf(request));
+    const context = contextFor(request);
     return context ? sealContext(run, context) : {};
   },
 

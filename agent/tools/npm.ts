@@ -51,7 +51,7 @@ function serviceFor(run: Run, logins: Login[]): Service {
     // A key in `.npmrc` names no protocol.
     fits: (login, { host, protocol }) =>
       login.host === host && (protocol === 'https:' || login.protocol === 'http' || isPerson),
-    valueOf: (login, secret) => (kindOf(login) === '_password' ? Buffer.from(secret, 'base64').toString() : secret),
+    secretIn: (login, secret) => (kindOf(login) === '_password' ? Buffer.from(secret, 'base64').toString() : secret),
   });
   return {
     ...service,

@@ -17,7 +17,7 @@ import type { Run } from '../runs/runs';
 import { connectTo, send } from './send';
 import type { Passage, Service, Swapped, Use } from './service';
 
-export interface Arrival extends Pick<Passage, 'run' | 'origin' | 'path' | 'byTool'> {
+export interface Arrival extends Pick<Passage, 'run' | 'origin' | 'path' | 'pid' | 'byTool'> {
   service: Service;
   incoming: IncomingMessage;
 }

@@ -14,6 +14,8 @@ export interface Passage {
   path: string;
   headers: IncomingHttpHeaders;
   body: Body;
+  /** The process that sent it. */
+  pid: number;
   /** The tool itself sent it, not a script or a program that the tool started. */
   byTool: boolean;
 }

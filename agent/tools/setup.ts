@@ -49,3 +49,12 @@ export function strangePlace(request: Request, callers: Setup): string | undefin
   const { places = [] } = personsSetup(request, callers);
   return callers.places?.find((place) => !places.includes(place));
 }
+
+const setups = new WeakMap<Request, Setup>();
+
+/** Read once, so that a run is sealed for the same places that its request was checked for. */
+export function callersSetup(request: Request, read: (invocation: Invocation) => Setup): Setup {
+  const setup = setups.get(request) ?? read(invocationOf(request));
+  setups.set(request, setup);
+  return setup;
+}

@@ -25,7 +25,7 @@ export interface ToolState {
 
 const SEALED = 'a placeholder';
 const RUNS: Record<string, string> = {
-  docker: "the password, for the person's own daemons",
+  docker: 'the password, for your own daemons only',
   ssh: 'signatures, never a key',
 };
 /** These go on reading their own store under `--keep-login`. */

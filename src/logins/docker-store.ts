@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { attempt, CwError } from '../diagnostics/error';
 import { outputOf } from '../harden/run-program';
 import type { StockStore, StoreContext } from '../harden/types';
-import { readRaw } from '../harden/user-files';
+import { readRaw, tilde } from '../harden/user-files';
 import type { LoginWithSecret, OpenVault } from '../vault/types';
 import {
   type DockerConfig,
@@ -116,7 +116,11 @@ export const dockerStore: StockStore = {
         if (former) context.vault.setNote(FORMER_NOTE, former);
         // The helper first, since only the config says that it may hold more.
         for (const login of stored) await askHelper(context, login.source, 'erase', login.path);
+        const before = readRaw(path);
         await inFile.remove();
+        return readRaw(path) === before
+          ? []
+          : [`made CmdWarden docker's credential helper in ${tilde(path, context.env)}`];
       },
     };
   },

@@ -42,7 +42,7 @@ export function sameLogins(one: LoginWithSecret[], other: LoginWithSecret[]): bo
 }
 
 const NAMES: Record<string, (login: Login) => string> = {
-  npm: ({ host, path }) => `npm's login for ${host}${path ? `/${path}` : ''}`,
+  npm: ({ path = '' }) => `npm's login for ${path.replace(/^\/\/|\/$/g, '')}`,
   aws: ({ account, path }) =>
     path === 'cache' ? `aws's cached session ${account.slice(0, 8)}` : `the AWS profile ${account}`,
   kubectl: ({ account, path }) => (path ? `the Kubernetes user ${account}` : 'a Kubernetes client key'),

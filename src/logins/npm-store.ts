@@ -4,30 +4,30 @@ import type { Login, LoginWithSecret } from '../vault/types';
 import { type FileFormat, fileStore, withLinesAdded } from './file-store';
 import { defaultUserConfig, settingIn, settingsIn, settingsInEnvironment, userConfig } from './npmrc';
 
-const CREDENTIAL_KEY = /^\/\/([^/]+?)(\/.*?)?:(_authToken|_auth|_password)$/;
+const CREDENTIAL_KEY = /^(\/\/([^/]+?)(?:\/.*?)?):(_authToken|_auth|_password)$/;
 const MARK = /^((?:\xef\xbb\xbf)?); (\/\/\S+) is in CmdWarden's vault(\r?\n)?$/;
 /** Left by an `npm logout` that was cut short. */
 const PLACEHOLDER = /^(cwph\w{32}|Y3dwa\S+)$/;
 
 /** `_authToken`, `_auth` or `_password`. */
 export const kindOf = ({ account }: Login): string => account.split(' ')[0] ?? '';
-/** The key in `.npmrc`. Its host keeps the spelling that it has there, since npm compares it letter for letter. */
-export const keyOf = (login: Login): string => login.account.split(' ')[1] ?? '';
+/** The key in `.npmrc`. `path` holds the registry as it is spelled there, since npm compares it letter for letter. */
+export const keyOf = (login: Login): string => `${login.path}:${kindOf(login)}`;
 
 function loginOf(key: string, secret: string, source: string, env: Environment, urls: string[]): LoginWithSecret[] {
-  const [, authority, path, kind] = CREDENTIAL_KEY.exec(key) ?? [];
+  const [, path, authority, kind] = CREDENTIAL_KEY.exec(key) ?? [];
   if (!authority || /\s/.test(key) || !secret || secret.includes('${')) return [];
   const host = authority.toLowerCase().replace(/:443$/, '');
   const isPlain =
     /^(localhost|127\.[\d.]+|\[::1\])(:|$)/.test(host) || urls.some((url) => url.startsWith(`http://${host}`));
-  const account = [kind, key, ...(source === defaultUserConfig(env) ? [] : [source])].join(' ');
+  const account = source === defaultUserConfig(env) ? `${kind}` : `${kind} in ${source}`;
   const protocol = isPlain ? 'http' : 'https';
   return [
     {
       tool: 'npm',
       host,
       protocol,
-      path: path?.replace(/^\/|\/$/g, '') || undefined,
+      path,
       account,
       active: true,
       source,

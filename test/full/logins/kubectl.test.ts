@@ -4,7 +4,7 @@ import type { TLSSocket } from 'node:tls';
 import { beforeAll, expect, test } from '@jest/globals';
 import { WebSocketServer } from 'ws';
 import { type World, type WorldLauncher, worlds } from '../../rig';
-import { approved, expectRefusal, install, loginFindings, mock, type Seen } from './support';
+import { approved, expectRefusal, install, loginFindings, mock, scanned, type Seen } from './support';
 
 const TOKEN = 'fake-staging-token-0001';
 const POD = {
@@ -131,6 +131,19 @@ test('kubectl exec streams through the broker', async () => {
   expect(await world.terminal.ok('kubectl exec web --kubeconfig ~/.kube/config -- date')).toBe('true');
 });
 
+test('an approved plugin can use the cluster, but neither read secrets nor delete', async () => {
+  const setting = (name: string) => `$(sed -n 's/.*"${name}": "\\(.*\\)".*/\\1/p' \${KUBECONFIG%%:*})`;
+  const curl = `curl -s --noproxy '' -x ${setting('proxy-url')} --cacert ${setting('certificate-authority')}`;
+  const calls = [
+    `${cluster.url}/api/v1/namespaces/default/pods`,
+    `${cluster.url}/api/v1/secrets`,
+    `-XDELETE ${cluster.url}/api/v1/x`,
+  ];
+  world.write('../bin/kubectl-probe', `#!/bin/sh\n${calls.map((call) => `${curl} ${call}; echo`).join('\n')}\n`, 0o755);
+  const answers = (await approved(world, harness, 'kubectl probe')).stdout.trim().split(/\n+/);
+  expect(answers.map((text) => /PodList|CW_SCOPE/.exec(text)?.[0])).toEqual(['PodList', 'CW_SCOPE', 'CW_SCOPE']);
+});
+
 test('a rule can name a context', async () => {
   await world.terminal.ok('cw policy ask kubectl --context production');
   expectRefusal(await harness.sh('kubectl get pods --context production'), 'CW_NO_GATE');
@@ -162,6 +175,15 @@ test('unharden gives the files back, with a token that was set since', async () 
   await world.terminal.ok('cw unharden kubectl');
   expect(world.read('.kube/config')).not.toContain('cmdwarden');
   expect(await callerOf(`${realKubectl} get pods`)).toBe('Bearer fake-second-token');
+});
+
+test('doctor and scan do not promise to move a password', async () => {
+  world.write('.kube/config', 'users:\n- name: old\n  user:\n    username: a\n    password: s3cr3t-Pa55word\n');
+  await world.terminal.ok('cw harden kubectl');
+  expect(await loginFindings(world)).toMatchObject([
+    { status: 'warning', message: expect.stringContaining('user old stays outside') },
+  ]);
+  expect(await scanned(world)).toEqual([expect.stringContaining('cw save')]);
 });
 
 test('a broken kubeconfig stops harden, by file and line, before any change', async () => {
