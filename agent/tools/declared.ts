@@ -51,7 +51,6 @@ function headerToken(pack: Pack, { headers, graphqlPaths = [] }: CredentialData,
   const withTables = { ...pack, http: { ...NO_TABLES, graphqlPaths: graphqlPaths.map((path) => path.slice(1)) } };
   return {
     logins,
-    valueOf: (_, secret) => secret,
     headers: headers?.map((name) => name.toLowerCase()),
     async classOf({ method, path, headers: sent, body }) {
       const facts = { method, path, headers: sent };

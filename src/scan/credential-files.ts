@@ -13,6 +13,8 @@ export interface CredentialFile {
   credential: RegExp;
   /** For a file that `cw harden` does not empty. */
   advice?: string;
+  /** What stands before a value, on its line, when `cw harden` leaves that value where it is. */
+  stays?: RegExp;
 }
 
 /** A field of JSON, YAML or INI, commented out or not. */
@@ -59,9 +61,9 @@ export const CREDENTIAL_FILES: CredentialFile[] = [
       ...['credentials', 'config'].map((name) => join(home, '.aws', name)),
     ],
     credential: field('aws_secret_access_key|aws_session_token|aws_security_token'),
+    stays: /^\s*[#;]/,
   },
   {
-    tool: 'aws',
     what: 'cached aws session',
     paths: (home) => ['sso', 'cli'].map((name) => join(home, '.aws', name, 'cache')),
     credential: field('accessToken|refreshToken|SecretAccessKey'),
@@ -72,12 +74,14 @@ export const CREDENTIAL_FILES: CredentialFile[] = [
     what: 'kubectl login',
     paths: (home, env) => [...(env.KUBECONFIG?.split(delimiter) ?? []), join(home, '.kube', 'config')],
     credential: field('token|password|client-key-data|client-secret|(?:id|access|refresh)-token'),
+    stays: /^\s*#|(password|-secret|-token)["']?\s*:[\s"']*$/,
   },
   {
     tool: 'npm',
     what: 'npm login',
     paths: (home, env) => [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, join(home, '.npmrc')],
     credential: /(?<![\w-])_(?:authToken|auth|password)[ \t]*=[ \t]*["']?([^\s"']+)/dgi,
+    stays: /^\s*[#;_]/,
   },
   {
     what: 'netrc password',

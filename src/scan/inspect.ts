@@ -49,7 +49,9 @@ function loginHits(file: CredentialFile, text: string, isStock: boolean): Hit[] 
   const { tool, what, advice } = file;
   const manual = advice ? { fix: advice } : byHand(constantCase(what));
   const fix: Fix = isStock && tool ? { fix: `cw harden ${tool}`, action: { kind: 'harden', tool } } : manual;
-  return credentialsIn(file, text).map((credential) => ({ ...credential, what, ...fix }));
+  const stays = (start: number): boolean =>
+    Boolean(file.stays?.test(text.slice(text.lastIndexOf('\n', start) + 1, start)));
+  return credentialsIn(file, text).map((found) => ({ ...found, what, ...(stays(found.start) ? manual : fix) }));
 }
 
 function slotHits(path: string, name: FormatName, format: Format, file: TextFile, shown: string): Hit[] {
