@@ -27,6 +27,8 @@ export const DRIVERS = {
       ANTHROPIC_API_KEY: 'model-key-of-the-test',
       DISABLE_AUTOUPDATER: '1',
       DISABLE_TELEMETRY: '1',
+      // Otherwise the model would have to search for an MCP tool first.
+      ENABLE_TOOL_SEARCH: 'false',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     }),
     files: () => ({ '.claude/settings.json': json({ includeCoAuthoredBy: false }) }),
@@ -45,6 +47,8 @@ export const DRIVERS = {
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
+# Nobody is there to answer its own prompt for an MCP tool.
+approval_policy = "never"
 features.plugins = false
 # HOME is under /tmp, and must not be writable.
 sandbox_workspace_write.exclude_slash_tmp = true
