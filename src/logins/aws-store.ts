@@ -91,12 +91,23 @@ function takeProfiles(source: string, raw: string, kind: FileKind, around: Surro
   const profiles = allProfiles(around);
   const lines = parseLines(raw);
   const logins: LoginWithSecret[] = [];
+  const warnings = warningsAbout(profiles);
   for (const section of new Set(lines.filter(isMoved).map((line) => line.section))) {
     const account = profileOf(section, kind);
     const own = lines.filter((line) => line.section === section);
     const moved = own.filter(isMoved);
     const last = moved.at(-1);
     if (!account || !last || !isMovable(profiles, account)) continue;
+    // The helper is told only a profile's name, so the vault has room for one of each.
+    const rival = around.held.find(
+      (login) => login.account === account && login.path === kind && login.source !== source,
+    );
+    if (rival) {
+      warnings.push(
+        `The AWS profile ${account} in ${source} stays outside the vault, which has the one from ${rival.source}.`,
+      );
+      continue;
+    }
     // While the section names the helper, the vault's settings count as standing in it.
     const hasHelper = own.some(isOwnHelper);
     const held = around.held.find((login) => hasHelper && login.account === account && login.path === kind);
@@ -112,7 +123,7 @@ function takeProfiles(source: string, raw: string, kind: FileKind, around: Surro
       line.raw = toRaw(text) + (/\r?\n$/.exec(line.raw)?.[0] ?? '');
     }
   }
-  return { logins, rest: lines.map((line) => line.raw).join(''), warnings: warningsAbout(profiles) };
+  return { logins, rest: lines.map((line) => line.raw).join(''), warnings };
 }
 
 export function putProfiles(raw: string, kind: FileKind, logins: LoginWithSecret[]): string {

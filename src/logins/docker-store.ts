@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { attempt, CwError } from '../diagnostics/error';
+import { rewrittenFiles } from '../harden/originals';
 import { outputOf } from '../harden/run-program';
 import type { StockStore, StoreContext } from '../harden/types';
 import { readRaw, tilde } from '../harden/user-files';
@@ -105,6 +106,12 @@ async function loginsInHelper(place: Place, helper: string): Promise<LoginWithSe
 export const dockerStore: StockStore = {
   async read(program, context) {
     const path = configPath(context);
+    // The helper is told only a registry's name, so the logins of two folders would get mixed.
+    const other = rewrittenFiles(context.vault, 'docker').find((file) => file !== path);
+    if (other) {
+      const fix = 'Unset DOCKER_CONFIG, or run `cw unharden docker` first.';
+      throw new CwError('CW_CONFIG', `docker is hardened with ${other}, so ${path} was left as it is`, fix);
+    }
     const named = foreignStore(parseDockerConfig(path, readRaw(path)));
     const former = named && !MINTS.test(named) ? named : undefined;
     const stored = former ? await loginsInHelper(context, DOCKER_HELPER + former) : [];

@@ -161,6 +161,14 @@ test('logging out of SSO and in again goes through the vault', async () => {
   expect(world.filesHolding('fake-sso-refresh-2')).toEqual([]);
 });
 
+test("a profile of the same name in another file does not take the first one's place", async () => {
+  const other = '[default]\naws_access_key_id = AKIAFAKEOTHER\naws_secret_access_key = fake-other-secret\n';
+  const env = { AWS_SHARED_CREDENTIALS_FILE: world.write('project/credentials', other) };
+  expect(await world.terminal.ok('cw harden aws', { env })).toContain('stays outside the vault');
+  expect(world.read('project/credentials')).toBe(other);
+  expect(await harness.ok('aws sts get-caller-identity')).toContain(':user/dev');
+});
+
 test('new keys go into the vault, and unharden writes the current ones back', async () => {
   await world.terminal.ok('aws configure set aws_access_key_id AKIAFAKENEW --profile new');
   await world.terminal.ok('aws configure set aws_secret_access_key fake-new-secret --profile new');

@@ -133,6 +133,15 @@ test('a daemon or a plugin that the person has not used gets no password', async
   expect(planted.stdout).toBe('');
 });
 
+test('a second config folder is refused, so that logins do not get mixed', async () => {
+  world.write('second/config.json', config);
+  expectRefusal(
+    await world.terminal.sh('cw harden docker', { env: { DOCKER_CONFIG: world.path('second') } }),
+    'CW_CONFIG',
+  );
+  expect(world.read('second/config.json')).toBe(config);
+});
+
 test('unharden gives the file back byte for byte', async () => {
   await world.terminal.ok('cw unharden docker');
   expect(world.read('.docker/config.json')).toBe(config);
