@@ -100,7 +100,7 @@ async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) 
     if (pid === undefined) {
       throw new CwError('CW_SANDBOXED', 'the agent cannot see this process: it has another user or PID namespace');
     }
-    const { cwd, env } = frame;
+    const [cwd, env] = [frame.cwd, platform.environment(frame.env)];
     const afterwards: Call['afterwards'] = (action) => void (finish = action);
     send({ result: await dispatch({ agent, cwd, env, closed, afterwards, emit: send }, pid, frame) });
   } finally {

@@ -97,7 +97,9 @@ export class Launchers {
     let program = this.programs.get(imageId);
     if (!program) {
       if (this.programs.size >= MAX_REMEMBERED) this.programs.clear();
-      program = programOf(name, platform.image(pid), (path) => attempt(() => realpathSync.native(path)));
+      program = programOf(name, platform.image(pid), (path) =>
+        attempt(() => platform.comparablePath(realpathSync.native(path))),
+      );
       this.programs.set(imageId, program);
     }
     return program;

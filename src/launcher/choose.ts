@@ -127,6 +127,10 @@ function byUse(process: Ancestor, child?: Ancestor, parent?: Ancestor): Partial<
   if (hostsPerson && /^(init|Relay)$/.test(name) && process.pid !== 1) {
     return { key: `${key}+terminal`, name: 'a WSL console', role: 'other', why: 'it runs in a console of WSL' };
   }
+  // A console window's conhost is its shell's child, so what shows above the shell is the desktop that started it.
+  if (hostsPerson && key.endsWith('/explorer.exe')) {
+    return { key: `${key}+terminal`, name: 'a console window', why: 'it runs in a console that the desktop opened' };
+  }
   if (process.pid === 1 && interactive && child && child.session !== process.session) {
     const why = "it left its session, and the container's first shell adopted it";
     return { key: `${key}+orphan`, name: 'a detached command', role: 'service', why };

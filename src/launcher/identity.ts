@@ -40,7 +40,7 @@ export function identityOf(processName: string, image: ProcessImage, realPath: R
     const name = processName.replace(/(?<=.)[:(].*/, '');
     return { key: `${image.privileged ? 'system' : 'hidden'}:${name}`, path: name, isScript: false };
   }
-  const interpreter = INTERPRETERS.find(({ name }) => name.test(basename(executable)));
+  const interpreter = INTERPRETERS.find(({ name }) => name.test(basename(executable, '.exe')));
   const editorServer = REMOTE_EDITOR.exec(executable)?.[1];
   const script = interpreter && !editorServer ? scriptOf(interpreter, image, realPath) : undefined;
   if (script) return { ...script, isScript: true };
@@ -50,9 +50,10 @@ export function identityOf(processName: string, image: ProcessImage, realPath: R
 function scriptOf(interpreter: Interpreter, { argv, cwd, env, executable }: ProcessImage, realPath: RealPath) {
   // npm and others write a title over their arguments.
   const title = argv.length === 1 ? basename(argv[0]?.split(' ')[0] ?? '') : '';
-  if (title && !interpreter.name.test(title)) return { key: `title:${title}`, path: title };
+  if (title && !/\.exe$/i.test(argv[0] ?? '') && !interpreter.name.test(title))
+    return { key: `title:${title}`, path: title };
 
-  const hasSubcommands = /\/(bun|deno)$/.test(executable ?? '');
+  const hasSubcommands = /\/(bun|deno)(\.exe)?$/.test(executable ?? '');
   for (let index = 1; index < argv.length; index++) {
     const word = argv[index] ?? '';
     const module = word === '-m' ? argv[index + 1] : undefined;

@@ -28,17 +28,17 @@ export interface Program {
 }
 
 const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
-  shell: /^(sh|bash|dash|ash|zsh|fish|ksh(93)?|mksh|t?csh|nu|elvish|xonsh|pwsh|busybox)$/,
+  shell: /^(sh|bash|dash|ash|zsh|fish|ksh(93)?|mksh|t?csh|nu|elvish|xonsh|pwsh|powershell|cmd|busybox)$/,
   wrapper: new RegExp(
     '^(env|xargs|timeout|time|nice|ionice|nohup|setsid|stdbuf|flock|watch|find|parallel|script|sudo|doas|su|runuser|' +
-      'ssh-agent|dbus-run-session|direnv|cw-runner|g?make|just|git|git-.+|scalar|gh|lazygit|gitui|tig|fzf|starship|' +
+      'ssh-agent|dbus-run-session|direnv|winpty|cw-runner|g?make|just|git|git-.+|scalar|gh|lazygit|gitui|tig|fzf|starship|' +
       'less|vi|view|vim(\\..+)?|nvim|nano|hx|helix|kak|micro|lf|yazi)$',
   ),
   'package-manager':
     /^(npm|npx|pnpm|pnpx|yarn|bunx?|corepack|pip[\d.]*|pipx|uvx?|poetry|cargo|go|brew|gem|bundle|composer)$/,
   multiplexer: /^tmux$/,
   editor:
-    /^(code|code-insiders|code-oss|code-server|codium|cursor|windsurf|zed|zed-editor|idea|pycharm|webstorm|goland)$/,
+    /^(code|code-insiders|code - insiders|vscodium|code-oss|code-server|codium|cursor|windsurf|zed|zed-editor|idea|pycharm|webstorm|goland)(64)?$/,
   ssh: /^sshd(-session)?$/,
   service: /^(systemd|init|launchd|crond?|atd)$/,
 };
@@ -46,7 +46,7 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
 /** The shells and wrappers that are scripts. Someone's own `watch.js` or `script.js` is a launcher like any other. */
 const TRANSPARENT_SCRIPT = /^(xonsh|parallel|git-[^.]+)$/;
 const SMALL_INIT = /^(tini|tini-static|dumb-init|docker-init|catatonit)$/;
-const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command))$/;
+const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command)|-(ExecutionPolicy|WorkingDirectory))$/;
 const EXEC_VERB = /^(exec|x|dlx)$/;
 const RUN_VERB = /^(run|run-script|start|test|t)$/;
 /** With npm's many spellings of each. */
@@ -70,7 +70,7 @@ export function programOf(processName: string, image: ProcessImage, realPath: Re
     startedBy:
       isShell || servesModel ? (harnessMarkedIn(image.env) ?? (servesModel ? ANY_AGENT : undefined)) : undefined,
     servesModel,
-    interactive: isShell && !hasOwnCommands(image.argv.slice(identity.isScript ? 2 : 1)),
+    interactive: isShell && !hasOwnCommands(name, image.argv.slice(identity.isScript ? 2 : 1)),
     isLogin: isShell && Boolean(image.argv[0]?.startsWith('-')),
     task: role === 'package-manager' ? taskOf(name, image.argv) : undefined,
     adoptsOrphans: role === 'service' || SMALL_INIT.test(name),
@@ -84,7 +84,8 @@ function roleOf(name: string, { path, isScript }: Identity): Role {
   return !isScript || role === 'package-manager' || TRANSPARENT_SCRIPT.test(basename(path)) ? role : 'other';
 }
 
-function hasOwnCommands(args: string[]): boolean {
+function hasOwnCommands(shell: string, args: string[]): boolean {
+  if (shell === 'cmd') return /^(?:(?!\/k).)*\/[cr]/is.test(args.join(' '));
   // Editors start PowerShell with a command of their own, after which it reads the person's.
   if (args.some((arg) => /^-noexit$/i.test(arg))) return false;
   return args.some(
@@ -97,7 +98,7 @@ function taskOf(name: string, argv: string[]): Program['task'] {
   if (/^(npx|pnpx|bunx)$/.test(name)) return 'exec';
   const words = argv.flatMap((arg) => arg.split(' ')).filter((word) => !word.startsWith('-'));
   // After the program, or the interpreter and its script. A flag's value may come before the verb.
-  const [first, ...rest] = words.slice(1).filter((word) => !word.includes('/') && word !== name);
+  const [first, ...rest] = words.slice(1).filter((word) => !/[/\\]/.test(word) && word !== name);
   if (first === undefined) return 'install';
   if (EXEC_VERB.test(first)) return 'exec';
   const verb = [first, ...rest].find((word) => [INSTALL_VERB, EXEC_VERB, RUN_VERB].some((verbs) => verbs.test(word)));

@@ -4,6 +4,11 @@ import { CwError } from '../diagnostics/error';
 export function forThisSystem<T>(choices: Partial<Record<NodeJS.Platform, T>>): T {
   const chosen = choices[process.platform];
   if (chosen) return chosen;
-  const fix = 'docs/platforms.md lists the systems that it runs on.';
-  throw new CwError('CW_USAGE', `CmdWarden does not run on ${process.platform}`, fix);
+  throw new CwError('CW_UNSUPPORTED', `CmdWarden does not run on ${process.platform}`);
 }
+
+/** For the few places where Windows alone differs from every Unix. */
+export const isWindows = process.platform === 'win32';
+
+export const notOnWindows = (what: string): CwError =>
+  new CwError('CW_UNSUPPORTED', `${what} is not available on Windows`);

@@ -1,5 +1,6 @@
 import { forThisSystem } from './choose';
 import type { DesktopSystem } from './desktop-types';
 import { linuxDesktop } from './linux/desktop';
+import { windowsDesktop } from './windows/desktop';
 
-export const desktopSystem = forThisSystem<DesktopSystem>({ linux: linuxDesktop });
+export const desktopSystem = forThisSystem<DesktopSystem>({ linux: linuxDesktop, win32: windowsDesktop });

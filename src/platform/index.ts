@@ -1,8 +1,9 @@
 import { forThisSystem } from './choose';
 import { linux } from './linux';
 import type { Platform, ProcessId } from './types';
+import { windows } from './windows';
 
-export const platform = forThisSystem<Platform>({ linux });
+export const platform = forThisSystem<Platform>({ linux, win32: windows });
 
 export function isAlive({ pid, start }: ProcessId): boolean {
   return platform.status(pid)?.start === start;

@@ -55,6 +55,10 @@ export interface Platform {
   tree(pid: number): Iterable<number>;
   /** Newest first, as far as pids tell. */
   allProcesses(): number[];
+  /** A caller's variables under the names that the rest of the code reads. */
+  environment(given: Environment): Environment;
+  /** One spelling for each file, with forward slashes. */
+  comparablePath(path: string): string;
 
   /** Makes this process the home's one agent. */
   listen(paths: HomePaths, serve: (socket: Socket) => void): Listener;
@@ -89,4 +93,6 @@ export interface Platform {
   maxSocketPathBytes: number;
   keyring(env: Environment): Keyring;
   machineSeal: MachineSeal;
+  /** For `cw doctor`: which runs are sealed, and what the harness mark is and holds against. */
+  protection: { sealed: string; mark: string };
 }

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 const START_PATIENCE: Duration = Duration::from_secs(5);
 /// Longer than the agent lets a card wait.
 const CARD_PATIENCE: Duration = Duration::from_secs(115);
+const SANDBOX_MARKERS: [&str; 4] =
+    ["SANDBOX_RUNTIME", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CURSOR_SANDBOX"];
 
 #[derive(Clone, Copy)]
 pub enum Unreachable {
@@ -134,6 +136,10 @@ impl Connection {
     }
 }
 
+pub fn has_sandbox_marker() -> bool {
+    SANDBOX_MARKERS.iter().any(|name| std::env::var_os(name).is_some())
+}
+
 /// Writes to standard error, which the caller may have closed.
 pub fn say(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
@@ -143,7 +149,7 @@ pub fn say(text: &str) {
 fn show_card(home: &Home, id: String) -> Option<Child> {
     let terminal = || os::terminal().ok();
     let mut command = home.cli(vec!["gate".into(), "--request".into(), id.into()])?.command();
-    command.stdin(terminal()?).stdout(terminal()?).stderr(terminal()?).spawn().ok()
+    command.stdin(os::keyboard().ok()?).stdout(terminal()?).stderr(terminal()?).spawn().ok()
 }
 
 fn is_barred(error: &io::Error) -> bool {

@@ -32,9 +32,9 @@ pub struct Tool {
 }
 
 impl Home {
-    /// The binary is `$CW_HOME/runtime/BUILD/cw-runner`.
+    /// The build is `$CW_HOME/runtime/BUILD`.
     pub fn of_this_binary() -> Option<Home> {
-        let build = std::env::current_exe().ok()?.parent()?.to_owned();
+        let build = crate::os::build_folder()?;
         let root = build.ancestors().take(3).last()?.to_owned();
         Some(Home { own_root: PathBuf::clone(&root), root, build, node: None })
     }

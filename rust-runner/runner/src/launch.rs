@@ -18,7 +18,7 @@ impl Launch {
     }
 
     pub fn unset(&mut self, name: &str) {
-        self.env.retain(|(held, _)| held != name);
+        self.env.retain(|(held, _)| if cfg!(windows) { !held.eq_ignore_ascii_case(name) } else { held != name });
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {

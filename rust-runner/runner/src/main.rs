@@ -21,7 +21,7 @@ mod shim;
 
 use home::Home;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const REFUSED: i32 = 77;
 
@@ -29,10 +29,8 @@ const REFUSED: i32 = 77;
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {
     os::reserve_closed_streams();
-    let mut args = std::env::args_os();
-    let name = PathBuf::from(args.next().unwrap_or_default());
-    let name = name.file_name().unwrap_or_default().to_string_lossy();
-    let args: Vec<OsString> = args.collect();
+    let name = os::own_name();
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let Some(home) = Home::of_this_binary() else {
         return broken("the shim cannot find its own folder");
     };
@@ -46,6 +44,10 @@ extern "C" fn main() -> i32 {
         }
         ("cw" | "cmdwarden", [verb, rest @ ..]) if verb == "inject" && !secrets::wants_help(rest) => {
             secrets::inject(&home.or_named_in_environment(), rest).unwrap_or_else(|refusal| refusal.report())
+        }
+        #[cfg(windows)]
+        ("cw-runner", [flag, program, rest @ ..]) if flag == "--run" => {
+            plan::exec(&launch::Launch::new(program.into(), rest.to_vec()), "Install it again.")
         }
         ("cw-runner", [flag, root, node]) if flag == "--start-agent" => {
             match agent::Connection::open(&home.with_root(root), || Some(Path::new(node).to_owned())) {

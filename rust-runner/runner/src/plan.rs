@@ -68,11 +68,10 @@ impl Plan {
         if self.clear_env {
             launch.env.clear();
         }
+        // Removals first: on Windows two names that differ in letter case are one variable.
+        self.env.keys().for_each(|name| launch.unset(name));
         for (name, value) in &self.env {
-            match value {
-                Some(value) => launch.set(name, value),
-                None => launch.unset(name),
-            }
+            value.iter().for_each(|value| launch.set(name, value));
         }
         launch
     }
@@ -84,9 +83,14 @@ impl Plan {
         }
         let mut agent = self.supervise.then_some(agent);
         let timeout = self.timeout.as_ref().map(|timeout| Duration::from_millis(timeout.ms));
+        // A fork becomes the program on Unix. Windows starts it.
+        #[cfg(unix)]
+        let start = || exec(launch, fix);
+        #[cfg(windows)]
+        let start = launch;
         let status = match &self.output {
-            Some(output) => os::run_masked(|| exec(launch, fix), output, timeout),
-            None => os::run_forwarding_signals(|| exec(launch, fix)).map(Some),
+            Some(output) => os::run_masked(start, output, timeout),
+            None => os::run_forwarding_signals(start).map(Some),
         };
         let status = match status {
             Ok(status) => status,

@@ -23,6 +23,8 @@ export const linux: Platform = {
   image,
   tree,
   allProcesses,
+  environment: (given) => given,
+  comparablePath: (path) => path,
   listen,
   handedDown: [LISTENER_FD, LOCK_FD],
   connect,
@@ -50,4 +52,8 @@ export const linux: Platform = {
   maxSocketPathBytes: MAX_SOCKET_PATH_BYTES,
   trustedPath: TRUSTED_PATH,
   machineSeal: systemdCredentials(TRUSTED_PATH),
+  protection: {
+    sealed: 'gh, git and npm runs hold a placeholder, never the token',
+    mark: 'a resource limit, which holds through setsid, double forks and a cleared environment, but not through cron or systemd-run',
+  },
 };

@@ -14,8 +14,6 @@ pub type Stream = UnixStream;
 
 /// The agent finds its listening socket and its lock here; see `agent/main.ts`.
 const INHERITED_FDS: [i32; 2] = [3, 4];
-const SANDBOX_MARKERS: [&str; 4] =
-    ["SANDBOX_RUNTIME", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CURSOR_SANDBOX"];
 
 pub fn connect(home: &Home) -> io::Result<Stream> {
     with_socket_path(home, |path| UnixStream::connect(path))
@@ -29,8 +27,7 @@ fn with_socket_path<T>(home: &Home, action: impl FnOnce(&Path) -> io::Result<T>)
 
 /// An agent started in a sandbox would be confined with it, and could not see the launchers outside.
 pub fn in_sandbox() -> bool {
-    SANDBOX_MARKERS.iter().any(|name| std::env::var_os(name).is_some())
-        || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
+    crate::agent::has_sandbox_marker() || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
 }
 
 /// Binds the socket and hands it to a new agent, so callers can connect at once. False if another holds the lock.

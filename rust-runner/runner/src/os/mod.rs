@@ -5,9 +5,10 @@ mod daemon;
 mod process;
 mod pump;
 mod streams;
+mod unix;
 mod watch;
 
-pub use {daemon::*, process::*, streams::standard, watch::run_masked};
+pub use {daemon::*, process::*, streams::standard, unix::*, watch::run_masked};
 
 use std::time::Instant;
 

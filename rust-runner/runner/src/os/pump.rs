@@ -3,7 +3,7 @@
 
 use super::streams::{CHUNK, Channel, standard};
 use super::{poll, watching};
-use crate::output::Output;
+use crate::output::{Output, Sink};
 use cw_mask::Masker;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
@@ -28,7 +28,7 @@ pub fn pump(channels: Vec<Channel>, output: &Output, runner: UnixStream) {
     let patterns = output.patterns();
     let flow = |channel| Flow { channel, masker: Masker::new(&patterns), pause_at: None };
     let mut flows: Vec<_> = channels.into_iter().map(flow).collect();
-    let mut sink = Sink { output, room: Some(output.limit.as_ref().map_or(usize::MAX, |limit| limit.bytes)) };
+    let mut sink = Sink::new(output, write_all);
     let (mut chunk, mut masked) = (vec![0; CHUNK], Vec::new());
     let (mut runner, mut backlog) = (Some(runner), None);
     while !flows.is_empty() {
@@ -75,25 +75,6 @@ impl Flow<'_> {
                 None
             }
         }
-    }
-}
-
-struct Sink<'a> {
-    output: &'a Output,
-    /// For both streams together. Nothing once the output has been cut.
-    room: Option<usize>,
-}
-
-impl Sink<'_> {
-    fn write(&mut self, fd: RawFd, bytes: &[u8]) -> io::Result<()> {
-        let Some(room) = self.room else { return Ok(()) };
-        write_all(fd, &bytes[..bytes.len().min(room)])?;
-        self.room = room.checked_sub(bytes.len());
-        if let (None, Some(limit)) = (self.room, &self.output.limit) {
-            let ending = if io::IsTerminal::is_terminal(&io::stderr()) { "\r\n" } else { "\n" };
-            let _ = write_all(libc::STDERR_FILENO, format!("{ending}{}{ending}", limit.notice).as_bytes());
-        }
-        Ok(())
     }
 }
 

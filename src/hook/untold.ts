@@ -1,0 +1,2 @@
+/** Stands in a word for what only running the line would tell. */
+export const UNTOLD = '\uFFFC';

@@ -1,0 +1,51 @@
+// Links need a privilege on Windows. So a shim is a copy of the runner, and `current` is a file that names a build.
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../../diagnostics/error';
+import { writeDurably } from '../../home/files';
+import type { HomePaths } from '../../home/paths';
+import type { Files } from '../files';
+
+const EXTENSIONS = ['.com', '.exe', '.bat', '.cmd'];
+const RETIRED = 'retired-';
+
+const currentBuildId = ({ runtime }: HomePaths): string | undefined =>
+  attempt(() => readFileSync(join(runtime, 'current'), 'utf8'));
+const currentBuild = (paths: HomePaths): string => join(paths.runtime, currentBuildId(paths) ?? 'current');
+const runnerOf = (paths: HomePaths): string => join(currentBuild(paths), 'cw-runner.exe');
+
+/** A running program, such as the `cw.exe` that asked for this, can be moved but not deleted. */
+function removeShim({ run }: HomePaths, file: string): void {
+  if (existsSync(file)) renameSync(file, join(run, `${RETIRED}${process.hrtime.bigint()}`));
+  for (const name of readdirSync(run)) if (name.startsWith(RETIRED)) attempt(() => rmSync(join(run, name)));
+}
+
+function isShim(paths: HomePaths, file: string): boolean {
+  return attempt(() => readFileSync(file).equals(readFileSync(runnerOf(paths)))) ?? false;
+}
+
+function placeShim(paths: HomePaths, file: string): void {
+  const draft = join(paths.run, 'shim.cw-draft');
+  copyFileSync(runnerOf(paths), draft);
+  removeShim(paths, file);
+  renameSync(draft, file);
+}
+
+function setCurrentBuild(paths: HomePaths, id: string): void {
+  const inBin = (attempt(() => readdirSync(paths.bin)) ?? []).map((name) => join(paths.bin, name));
+  const shims = inBin.filter((file) => isShim(paths, file));
+  writeDurably(join(paths.runtime, 'current'), id);
+  for (const file of shims) if (!isShim(paths, file)) placeShim(paths, file);
+}
+
+export const windowsFiles: Files = {
+  executable: (name) => `${name}.exe`,
+  candidates: (name) =>
+    EXTENSIONS.includes(name.slice(-4).toLowerCase()) ? [name] : EXTENSIONS.map((extension) => name + extension),
+  currentBuild,
+  currentBuildId,
+  setCurrentBuild,
+  isShim,
+  placeShim,
+  removeShim,
+};

@@ -1,0 +1,73 @@
+import { spawnSync } from 'node:child_process';
+import { tmpdir } from 'node:os';
+import { CwError } from '../../diagnostics/error';
+import type { Keyring, Platform } from '../types';
+import { knownFolder, system } from './addon';
+import { environment } from './environment';
+import { connect, isOwnLoopback, listen, loopbackPeer, socketPeer } from './pipes';
+import { allProcesses, comparablePath, image, markOf, setMark, status, tree } from './processes';
+
+/** As it was before `environment` respelled it. */
+const CALLERS_ENV = process.env;
+
+function fromCredentialManager<T>(action: () => T): Promise<T> {
+  try {
+    return Promise.resolve(action());
+  } catch (error) {
+    return Promise.reject(
+      new CwError('CW_KEYRING', `Credential Manager is out of reach (${(error as Error).message})`),
+    );
+  }
+}
+
+/** Entries are named as gh names its own. */
+const credentialManager: Keyring = {
+  get: (service, account) => fromCredentialManager(() => system().readCredential(`${service}:${account}`) ?? undefined),
+  set: (service, account, value) =>
+    fromCredentialManager(() => system().writeCredential(`${service}:${account}`, account, value)),
+  delete: (service, account) => fromCredentialManager(() => void system().deleteCredential(`${service}:${account}`)),
+};
+
+function noMachineSeal(): Promise<never> {
+  const fix = 'Use the keyring slot: Credential Manager also opens the vault with nobody present.';
+  return Promise.reject(new CwError('CW_KEYRING', 'Windows has no systemd credentials', fix));
+}
+
+/** Windows has no `exec`: this waits, and ends as the program did. The console sends Ctrl-C to both. */
+function replaceProcess([program = '', ...args]: string[]): string {
+  for (const signal of ['SIGINT', 'SIGBREAK']) process.on(signal, () => undefined);
+  const { error, status: code } = spawnSync(program, args, { stdio: 'inherit', env: CALLERS_ENV });
+  return error ? error.message : process.exit(code ?? 1);
+}
+
+export const windows: Platform = {
+  status,
+  image,
+  tree,
+  allProcesses,
+  environment,
+  comparablePath,
+  listen,
+  handedDown: [],
+  connect,
+  replaceProcess,
+  socketPeer,
+  loopbackPeer,
+  isOwnLoopback,
+  markOf,
+  setMark,
+  keyring: () => credentialManager,
+  machineSeal: { seal: noMachineSeal, open: noMachineSeal },
+  forbidInspection: () => system().forbidInspection(),
+  lowerThreadPriority: () => system().lowerThreadPriority(),
+  volatileFolder: tmpdir,
+  authorityBundles: [],
+  maxSocketPathBytes: 0,
+  get trustedPath() {
+    return `${knownFolder('system')};${knownFolder('windows')}`;
+  },
+  protection: {
+    sealed: 'git and npm runs hold a placeholder; gh runs hold the token itself, masked in their output',
+    mark: 'a job object, which holds through detaching and a cleared environment, but not through Task Scheduler, WMI or Explorer',
+  },
+};

@@ -1,0 +1,235 @@
+// The tests of this file follow one another on one machine, from harden to unharden.
+import { appendFileSync, copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, expect, jest, test } from '@jest/globals';
+import { waitFor, worlds } from '../../rig';
+import { BIN, HOME, Machine, NODE, PACKAGE_CW, type WindowsLauncher } from './machine';
+
+jest.setTimeout(240_000);
+
+const TOKEN = 'gho_FakeTokenForTheWindowsTest0123456789';
+const TERMINAL_KEY = 'script:c:/launchers/terminal.cjs';
+const KEY = 'a-fake-key-for-the-windows-test';
+const HOSTS = `${HOME}\\Roaming\\GitHub CLI\\hosts.yml`;
+const LOGIN = `github.com:\r\n    users:\r\n        tester:\r\n            oauth_token: ${TOKEN}\r\n    oauth_token: ${TOKEN}\r\n    user: tester\r\n`;
+const AWKWARD = [
+  'a b',
+  '',
+  'a&b|c',
+  '100%',
+  '%PATH%',
+  'say "hi" & more',
+  'C:\\end \\',
+  'a\\"b',
+  '^!<>()',
+  'zoë ✓',
+  '*',
+];
+const [CW, GH] = [`${BIN}\\cw.exe`, `${BIN}\\gh.exe`];
+const CREATE = [GH, 'pr', 'create', '-R', 'acme/widgets', '-t', 'Fix A & B', '-b', 'Body'];
+
+const startWorld = worlds('all');
+let machine: Machine;
+let terminal: WindowsLauncher;
+let harness: WindowsLauncher;
+let registryBefore: unknown[];
+
+const registry = () =>
+  Promise.all(
+    [
+      ['HKCU\\Environment', '/v', 'Path'],
+      ['HKCU\\Software\\Microsoft\\Command Processor', '/v', 'AutoRun'],
+    ].map(async (value) => /REG_.*/.exec((await terminal.run(['reg.exe', 'query', ...value])).stdout)?.[0]),
+  );
+const journal = () => JSON.parse(machine.read(`${HOME}\\.cmdwarden\\journal.json`));
+const waitForCard = () => waitFor('a card', async () => (await terminal.cwJson('requests')).at(-1));
+const xdotool = (args: string) => machine.world.system.ok(`xdotool ${args}`);
+const dialog = async () =>
+  (await machine.world.system.sh('xdotool search --onlyvisible --name ^CmdWarden$')).stdout.trim();
+
+beforeAll(async () => {
+  machine = await Machine.start(await startWorld());
+  terminal = machine.terminal;
+  machine.world.github.accounts.set(TOKEN, 'tester');
+  harness = terminal.nest('C:\\npm\\node_modules\\@anthropic-ai\\claude-code\\cli.js', { env: { CLAUDECODE: '1' } });
+  machine.write(HOSTS, LOGIN);
+  machine.write(`${HOME}\\Roaming\\GitHub CLI\\config.yml`, 'version: "1"\r\n');
+  await terminal.ok(['reg.exe', 'add', 'HKCU\\Environment', '/v', 'Path', '/t', 'REG_EXPAND_SZ', '/d', '%Mine%\\bin;']);
+  registryBefore = await registry();
+});
+
+test('harden moves the login into a vault whose key is in Credential Manager', async () => {
+  await terminal.ok([...PACKAGE_CW, 'harden', 'gh']);
+  expect(machine.read(HOSTS)).not.toContain(TOKEN);
+  expect(JSON.parse(machine.read(`${HOME}\\.cmdwarden\\vault.json`)).slots).toContainEqual(
+    expect.objectContaining({ kind: 'keyring' }),
+  );
+  expect(await terminal.cwJson('whoami')).toMatchObject({ key: TERMINAL_KEY, kind: 'terminal' });
+  await terminal.ok([CW, 'policy', 'enroll', '--kind', 'ai-harness', '--key', 'harness:claude-code']);
+});
+
+test('harden sets PATH for PowerShell, cmd and Git Bash, and adds a Start Menu entry', async () => {
+  const [path, autoRun] = await registry();
+  expect(path).toMatch(/REG_EXPAND_SZ +C:.*cmdwarden.bin;%Mine%.bin;/);
+  expect(autoRun).toContain('env.cmd');
+  const profile = Object.keys(journal().blocks).find((file) => file.endsWith('PowerShell\\profile.ps1'))!;
+  expect(machine.read(profile)).toContain('. "C:\\Zo$([char]235) K\\.cmdwarden\\shell\\env.ps1"');
+  expect(machine.read(`${HOME}\\.bashrc`)).toContain(". '/c/Zoë K/.cmdwarden/shell/env.sh'");
+  expect(readFileSync(machine.path(journal().shortcut)).includes('vault --from-menu', 0, 'utf16le')).toBe(true);
+
+  // The machine's PATH has the real gh first.
+  machine.write('C:\\try.cmd', '@call "%SCRIPT%"\r\n@gh pr list\r\n');
+  const env = { PATH: 'C:\\tools;C:\\windows\\system32', SCRIPT: `${HOME}\\.cmdwarden\\shell\\env.cmd` };
+  expect(await terminal.ok(['cmd.exe', '/c', 'C:\\try.cmd'], { env })).toContain('[CmdWarden: GH_TOKEN]');
+});
+
+test("a harness's read gets the token, masked, and none of its own variables", async () => {
+  const env = { GH_DEBUG: 'api', https_proxy: 'http://127.0.0.1:1' };
+  expect(await harness.ok([GH, 'pr', 'list'], { env })).toContain('token=[CmdWarden: GH_TOKEN]');
+  const received = machine.received().env;
+  expect(received.GH_TOKEN).toBe(TOKEN);
+  expect(JSON.stringify(received)).not.toMatch(/GH_DEBUG|127\.0\.0\.1:1"/);
+});
+
+test('gh gets no token for another host, nor for a local command', async () => {
+  for (const args of [['api', '--hostname', 'ghe.example.com', 'user'], ['--version']]) {
+    await terminal.ok([GH, ...args]);
+    expect(machine.received().args).toEqual(args);
+    expect(JSON.stringify(machine.received().env)).not.toContain(TOKEN);
+  }
+});
+
+test('arguments, exit codes and Ctrl-C pass through the shim', async () => {
+  const args = ['search', 'repos', '--', ...AWKWARD, 'two\nlines'];
+  await terminal.ok([GH, ...args]);
+  expect(machine.received().args).toEqual(args);
+  expect((await terminal.run([GH, 'search', 'repos', 'exit=0xC0000005'])).status).toBe(0xc0000005);
+  expect((await terminal.run([GH, 'help', 'exit=3'])).status).toBe(3);
+  const interrupted = await terminal.run([GH, 'search', 'repos', 'interrupt']);
+  expect(interrupted).toMatchObject({ status: 0xc000013a, stdout: 'cleaned up\r\n' });
+});
+
+test('a write waits at a native dialog, and runs once it is approved in a terminal', async () => {
+  const outcome = harness.start(CREATE, { env: { CW_REASON: 'release' } });
+  const card = await waitForCard();
+  await waitFor('the dialog', dialog);
+  await machine.world.system.sh('sleep 2; /tmp/win-x11/usr/bin/xwd -root > /tmp/win-shot2.xwd');
+  expect(machine.received().args).not.toContain('create');
+  await terminal.ok([CW, 'approve', card.id]);
+  expect((await outcome()).status).toBe(0);
+  expect(machine.received().args).toEqual(CREATE.slice(1));
+  await waitFor('the dialog to close', async () => !(await dialog()));
+});
+
+test.each([
+  ['Approve Once', 0.85, { status: 0 }],
+  ['Deny', 0.33, { status: 77, stderr: expect.stringContaining('CW_DENIED') }],
+])('a click on %s answers the card', async (label, across, expected) => {
+  const outcome = harness.start([...CREATE, '-l', label]);
+  await waitFor('the dialog', dialog);
+  // Again and again, since the dialog ignores its first half second.
+  await waitFor('the click to count', async () => {
+    const window = await dialog();
+    if (!window) return true;
+    const [, width, height] = /(\d+)x(\d+)/.exec(await xdotool(`getwindowgeometry ${window} || echo 0x0`))!;
+    await xdotool(
+      `mousemove --window ${window} ${Math.round(+width! * across)} ${+height! - 30} click 1 sleep 0.2 || true`,
+    );
+  });
+  expect(await outcome()).toMatchObject(expected);
+  expect(machine.received().args).not.toContain('Deny');
+});
+
+test('a command that leaves the harness keeps its mark, also for a new agent', async () => {
+  // `start` ends at once, so nothing is above the launcher that it leaves.
+  const through = ['cmd.exe', '/c', 'start', '/b'];
+  const detached = harness.nest('C:\\launchers\\terminal.cjs', { through, env: { CLAUDECODE: '' } });
+  expect(await detached.cwJson('whoami')).toMatchObject({ key: 'harness:detached', kind: null });
+  await terminal.ok([CW, 'agent', 'stop']);
+  expect(await detached.cwJson('whoami')).toMatchObject({ key: 'harness:detached' });
+  expect(await terminal.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
+});
+
+test('inject hands over a secret and masks it, from either cw', async () => {
+  await terminal.ok([CW, 'save', 'API_KEY'], { input: KEY });
+  for (const cw of [[CW], PACKAGE_CW]) {
+    const output = await terminal.ok([...cw, 'inject', '+API_KEY', '--', 'C:\\tools\\gh', ...AWKWARD]);
+    expect(output).toContain('key=[CmdWarden: API_KEY]');
+    expect(machine.received()).toMatchObject({ args: AWKWARD, env: { API_KEY: KEY } });
+  }
+});
+
+test('a batch file gets its arguments unchanged', async () => {
+  copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\tools\\python.exe'));
+  machine.write('C:\\tools\\az.cmd', '@"%~dp0python.exe" %*\r\n');
+  await terminal.ok([CW, 'harden', 'az']);
+  await terminal.ok([CW, 'policy', 'set', TERMINAL_KEY, 'az', 'full']);
+  // Wine's cmd expands variables once more in a batch file's arguments, which no caller can prevent.
+  const args = ['group', 'list', '--query', ...AWKWARD.filter((each) => !each.includes('%'))];
+  await terminal.ok([`${BIN}\\az.exe`, ...args]);
+  expect(machine.received('C:\\tools\\python.exe').args).toEqual(args);
+  const refused = await terminal.run([`${BIN}\\az.exe`, 'group', 'list', '--query', 'a\nb']);
+  expect(refused.stderr).toContain('a batch file cannot take a line break');
+});
+
+test('git holds no token, and the broker adds it for a process of that run', async () => {
+  machine.write('C:\\tools\\git.cjs', readFileSync(join(import.meta.dirname, 'git.cjs')));
+  machine.write('C:\\tools\\git.cmd', `@${NODE} C:\\tools\\git.cjs %*\r\n`);
+  await terminal.ok([CW, 'harden', 'git']);
+  const output = await harness.ok([`${BIN}\\git.exe`, 'ls-remote', 'https://github.com/acme/widgets.git']);
+  expect(output).toContain('refs/heads/main');
+  expect(output).not.toContain(TOKEN);
+  expect(machine.world.github.requests.at(-1)?.credential).toBe(TOKEN);
+});
+
+test('the hook stops an encoded PowerShell line that policy denies, and a read of a secret file', async () => {
+  machine.write(`${HOME}\\app\\.env`, `GITHUB_TOKEN=ghp_${'aB3xY7'.repeat(6)}\r\n`);
+  await terminal.ok([CW, 'policy', 'set', 'harness:claude-code', 'az', 'deny']);
+  const hook = (command: string) => {
+    const payload = { hook_event_name: 'PreToolUse', tool_name: 'PowerShell', tool_input: { command }, cwd: HOME };
+    return harness.ok([CW, 'hook', 'run', 'claude-code'], { input: JSON.stringify(payload) });
+  };
+  const line = Buffer.from('& AZ.CMD group list', 'utf16le').toString('base64');
+  expect(await hook(`powershell -enc ${line}`)).toContain('CW_POLICY');
+  expect(await hook('Get-Content .\\app\\.env')).toContain('would show a credential');
+  expect(await hook('Get-ChildItem')).toBe('');
+  await terminal.ok([CW, 'hook', 'install', 'claude-code']);
+  expect(machine.read(`${HOME}\\.claude\\settings.json`)).toContain('Bash|PowerShell');
+  await terminal.ok([CW, 'hook', 'uninstall', 'claude-code']);
+  for (const missing of [['hook', 'install', 'gemini'], ['try']]) {
+    expect((await terminal.run([CW, ...missing])).stderr).toContain('CW_UNSUPPORTED');
+  }
+});
+
+test('a new build takes over from the running agent and replaces the shims', async () => {
+  const { pid } = await terminal.cwJson('agent status');
+  const file = 'C:\\package\\dist\\build.json';
+  machine.write(file, JSON.stringify({ ...JSON.parse(machine.read(file)), id: 'newer' }));
+  appendFileSync(machine.path('C:\\package\\dist\\cw-runner.exe'), 'newer');
+  await waitFor(
+    'the new agent',
+    async () => (await terminal.cwJson('whoami')) && (await terminal.cwJson('agent status')).pid !== pid,
+  );
+  expect(machine.read(`${HOME}\\.cmdwarden\\runtime\\current`)).toBe('newer');
+  expect(machine.read(GH).endsWith('newer')).toBe(true);
+  expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
+});
+
+test('doctor finds no problem, and says what is sealed', async () => {
+  const { findings } = await terminal.cwJson('doctor');
+  expect(findings).toContainEqual(expect.objectContaining({ message: expect.stringContaining('job object') }));
+  expect(findings).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining('gh runs hold the token') }),
+  );
+});
+
+test('unharden puts everything back', async () => {
+  const { blocks, shortcut } = journal();
+  await terminal.ok([CW, 'unharden', 'gh', 'az', 'git']);
+  expect(machine.read(HOSTS)).toBe(LOGIN);
+  expect(await registry()).toEqual(registryBefore);
+  expect([BIN, shortcut, ...Object.keys(blocks)].filter((file) => existsSync(machine.path(file)))).toEqual([]);
+  await terminal.ok([...PACKAGE_CW, 'delete', 'API_KEY']);
+  await terminal.ok([...PACKAGE_CW, 'uninstall', '--yes']);
+  expect(existsSync(dirname(machine.path(BIN)))).toBe(false);
+});
