@@ -109,11 +109,24 @@ test('arguments, exit codes and Ctrl-C pass through the shim', async () => {
   expect(interrupted).toMatchObject({ status: 0xc000013a, stdout: 'cleaned up\r\n' });
 });
 
+test('a new build takes over from the running agent and replaces the shims', async () => {
+  const { pid } = await terminal.cwJson('agent status');
+  const file = 'C:\\package\\dist\\build.json';
+  machine.write(file, JSON.stringify({ ...JSON.parse(machine.read(file)), id: 'newer' }));
+  appendFileSync(machine.path('C:\\package\\dist\\cw-runner.exe'), 'newer');
+  await waitFor(
+    'the new agent',
+    async () => (await terminal.cwJson('whoami')) && (await terminal.cwJson('agent status')).pid !== pid,
+  );
+  expect(machine.read(`${HOME}\\.cmdwarden\\runtime\\current`)).toBe('newer');
+  expect(machine.read(GH).endsWith('newer')).toBe(true);
+  expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
+});
+
 test('a write waits at a native dialog, and runs once it is approved in a terminal', async () => {
   const outcome = harness.start(CREATE, { env: { CW_REASON: 'release' } });
   const card = await waitForCard();
   await waitFor('the dialog', dialog);
-  await machine.world.system.sh('sleep 2; /tmp/win-x11/usr/bin/xwd -root > /tmp/win-shot2.xwd');
   expect(machine.received().args).not.toContain('create');
   await terminal.ok([CW, 'approve', card.id]);
   expect((await outcome()).status).toBe(0);
@@ -180,6 +193,7 @@ test('git holds no token, and the broker adds it for a process of that run', asy
   expect(output).toContain('refs/heads/main');
   expect(output).not.toContain(TOKEN);
   expect(machine.world.github.requests.at(-1)?.credential).toBe(TOKEN);
+  await terminal.ok([CW, 'unharden', 'git']);
 });
 
 test('the hook stops an encoded PowerShell line that policy denies, and a read of a secret file', async () => {
@@ -201,20 +215,6 @@ test('the hook stops an encoded PowerShell line that policy denies, and a read o
   }
 });
 
-test('a new build takes over from the running agent and replaces the shims', async () => {
-  const { pid } = await terminal.cwJson('agent status');
-  const file = 'C:\\package\\dist\\build.json';
-  machine.write(file, JSON.stringify({ ...JSON.parse(machine.read(file)), id: 'newer' }));
-  appendFileSync(machine.path('C:\\package\\dist\\cw-runner.exe'), 'newer');
-  await waitFor(
-    'the new agent',
-    async () => (await terminal.cwJson('whoami')) && (await terminal.cwJson('agent status')).pid !== pid,
-  );
-  expect(machine.read(`${HOME}\\.cmdwarden\\runtime\\current`)).toBe('newer');
-  expect(machine.read(GH).endsWith('newer')).toBe(true);
-  expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
-});
-
 test('doctor finds no problem, and says what is sealed', async () => {
   const { findings } = await terminal.cwJson('doctor');
   expect(findings).toContainEqual(expect.objectContaining({ message: expect.stringContaining('job object') }));
@@ -225,7 +225,7 @@ test('doctor finds no problem, and says what is sealed', async () => {
 
 test('unharden puts everything back', async () => {
   const { blocks, shortcut } = journal();
-  await terminal.ok([CW, 'unharden', 'gh', 'az', 'git']);
+  await terminal.ok([CW, 'unharden', 'gh', 'az']);
   expect(machine.read(HOSTS)).toBe(LOGIN);
   expect(await registry()).toEqual(registryBefore);
   expect([BIN, shortcut, ...Object.keys(blocks)].filter((file) => existsSync(machine.path(file)))).toEqual([]);
