@@ -1,6 +1,7 @@
 // The tasks of package.json. Each does its own set-up, so it works in a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { constants } from 'node:os';
+import { crossRust, WINDOWS } from './setup/cross/rust.mjs';
 import { root, run } from './setup/programs.mjs';
 import { build, fetchHeavyTools, fetchTestTools } from './setup/steps.mjs';
 
@@ -43,17 +44,9 @@ const TASKS = {
     run('npx', ['eslint', '--max-warnings=0', '.']);
     run('npx', ['prettier', '--check', '.']);
     run('cargo', ['fmt', ...workspace, '--all', '--check']);
-    run('cargo', [
-      'clippy',
-      ...workspace,
-      '--quiet',
-      '--locked',
-      '--workspace',
-      '--all-targets',
-      '--',
-      '-D',
-      'warnings',
-    ]);
+    const clippy = ['clippy', ...workspace, '--quiet', '--locked', '--workspace', '--all-targets'];
+    run('cargo', [...clippy, '--', '-D', 'warnings']);
+    run('cargo', [...clippy, '--target', WINDOWS, '--', '-D', 'warnings'], { env: crossRust() });
     run('npx', ['tsc']);
     run('npx', ['tsc', '-p', 'src/console/page']);
   },

@@ -4,6 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { platform } from '../../src/platform';
+import { isWindows } from '../../src/platform/choose';
 import type { Agent } from '../agent';
 import { isPersonsOwnCommand } from '../pipeline';
 import { beyondProxy } from '../proxy/address';
@@ -29,8 +30,9 @@ export class Broker {
     this.proxy = new ProxyListener(agent);
   }
 
-  /** The path of the socket that gh's `http_unix_socket` names. */
+  /** The path of the socket that gh's `http_unix_socket` names. Empty on Windows, where gh goes direct. */
   openGhChannel(): Promise<string> {
+    if (isWindows) return Promise.resolve('');
     return (this.ghSocket ??= this.listenForGh().catch((error: unknown) => {
       this.ghSocket = undefined;
       throw error;

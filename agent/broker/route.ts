@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { delimiter, isAbsolute } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { attempt } from '../../src/diagnostics/error';
 import { matchesPattern } from '../../src/policy/pattern';
@@ -47,8 +48,8 @@ export function routeTo(url: URL, env: Environment, settings: GitHttpSettings = 
   const authorities = [...CA_VARIABLES.map((name) => env[name]), setting('sslcainfo'), setting('sslcapath')];
   return {
     proxy: !proxy || direct ? undefined : proxy.includes('://') ? proxy : `http://${proxy}`,
-    authorities: [...new Set(authorities.flatMap((paths) => paths?.split(':') ?? []))].filter((path) =>
-      path.startsWith('/'),
+    authorities: [...new Set(authorities.flatMap((paths) => paths?.split(delimiter) ?? []))].filter((path) =>
+      isAbsolute(path),
     ),
     clientCertificate: env.GIT_SSL_CERT ?? setting('sslcert'),
     clientKey: env.GIT_SSL_KEY ?? setting('sslkey'),

@@ -99,7 +99,7 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
   return error && { request, error, by: 'gate' };
 }
 
-async function firstStop(call: Call, { line = '', reads }: Before): Promise<Stop | undefined> {
+async function firstStop(call: Call, { line = '', reads, isPowerShell }: Before): Promise<Stop | undefined> {
   const { cwd, env } = call;
   const files = reads.map((path) =>
     resolve(
@@ -108,7 +108,7 @@ async function firstStop(call: Call, { line = '', reads }: Before): Promise<Stop
     ),
   );
   let stop = readStop(call, 'read', files);
-  const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env).slice(0, MAX_STEPS);
+  const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env, isPowerShell).slice(0, MAX_STEPS);
   let isSettled = true;
   for (const step of steps) {
     stop ??= readStop(call, step.name, filesRead(step)) ?? (await gateStop(call, step, isSettled));

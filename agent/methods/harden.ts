@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { readConfig } from '../../src/git/config';
 import type { HardenContext, HardenReport } from '../../src/harden/types';
 import { readLaunchFile } from '../../src/home/launch-file';
+import { files } from '../../src/platform/files';
 import type { Agent } from '../agent';
 import { GIT_HTTP_KEY, GIT_HTTP_NOTE, hostnameOf } from '../broker/route';
 import type { Call, Handlers } from '../call';
@@ -80,7 +81,7 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       await prepareBroker(agent, context, isPerson);
       agent.desktop.save();
       // The home's copy outlives the package, and a fresh process drops the libraries that only harden needs.
-      const dir = realpathSync(`${agent.paths.runtime}/current`);
+      const dir = realpathSync(files.currentBuild(agent.paths));
       if (dir !== import.meta.dirname) await handOver(agent, { dir, node: context.build.node });
       return { ...report, enrolled };
     });
@@ -102,7 +103,7 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       if (!allowed) return { replaced: false };
       const { buildIdOf, installRuntime, syncLaunchFile } = await import('../../src/harden/runtime');
       // Once it is the home's build, every shim depends on it.
-      const isNew = buildIdOf(build.dir) !== buildIdOf(`${paths.runtime}/current`);
+      const isNew = buildIdOf(build.dir) !== buildIdOf(files.currentBuild(paths));
       if (isNew && !(await loads(call.agent, build))) return { replaced: false };
       const isInstalled = readLaunchFile(paths) !== undefined;
       const dir = isInstalled ? installRuntime(paths, build) : build.dir;

@@ -1,4 +1,5 @@
 import { shellQuote } from '../../src/diagnostics/printable';
+import { posixPath } from '../../src/harden/shell-scripts';
 import { findProfile } from '../../src/harnesses/lookup';
 import { type After, readEvent } from '../../src/hook/dialects';
 import type { HookAnswer, HookApi } from '../../src/protocol/hook';
@@ -17,7 +18,7 @@ function asItsCommands(call: Call, harness: string): Call {
 
 /** Claude Code drops what start-up files do to PATH, and runs this file before each command. */
 function shimsFirst({ agent, env }: Call): HookAnswer {
-  const line = `export PATH=${shellQuote(agent.paths.bin)}:"$PATH"\n`;
+  const line = `export PATH=${shellQuote(posixPath(agent.paths.bin))}:"$PATH"\n`;
   return env.CLAUDE_ENV_FILE ? { append: { path: env.CLAUDE_ENV_FILE, text: `\n${line}` } } : {};
 }
 

@@ -1,5 +1,7 @@
 import type { Environment } from '../../src/classify/types';
 import { attempt } from '../../src/diagnostics/error';
+import { isWindows } from '../../src/platform/choose';
+import { WINDOWS_BASICS } from '../../src/platform/windows/environment';
 import type { Plan } from '../../src/protocol/runner';
 import { placeholderIn } from './placeholder';
 
@@ -51,6 +53,6 @@ const HARMLESS =
 
 /** For a run that holds a credential's value: no loader, pager, debug or proxy variable gets through. */
 export function allowListed(env: Environment, trustedPath: string): Environment {
-  const kept = Object.entries(env).filter(([name]) => HARMLESS.test(name));
+  const kept = Object.entries(env).filter(([name]) => HARMLESS.test(name) || (isWindows && WINDOWS_BASICS.test(name)));
   return { ...Object.fromEntries(kept), PATH: trustedPath, GH_PAGER: '' };
 }

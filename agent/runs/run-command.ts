@@ -6,6 +6,7 @@ import { findRealTool, followsPath, pinStamp } from '../../src/harden/pin';
 import { isGhHelper } from '../../src/logins/git-config';
 import { formerHelpers } from '../../src/logins/git-helpers';
 import { isSameProcess } from '../../src/platform';
+import { isWindows } from '../../src/platform/choose';
 import type { Ending, Plan, RunnerApi, ToolExit } from '../../src/protocol/runner';
 import { covers } from '../broker/scope';
 import type { Call } from '../call';
@@ -134,6 +135,8 @@ async function joins(outer: Run, request: Request): Promise<boolean> {
 async function isDeferred(request: Request, support: ToolSupport): Promise<boolean> {
   const { inspection, call, tool, doubt } = request;
   const { store } = call.agent;
+  // There gh gets its token at the start, or not at all.
+  if (isWindows && tool === 'gh') return false;
   if (doubt || inspection.class !== 'read' || !inspection.traits.includes('anonymous')) return false;
   if (store.obstacle) return store.obstacle.code === 'CW_LOCKED';
   if (!support.asksOnDemand && store.vault.logins().some((login) => login.tool === tool)) return false;

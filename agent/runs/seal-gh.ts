@@ -40,7 +40,7 @@ export function tokenVariables(placeholder: string, hosted: unknown, enterprise:
 }
 
 /** A copy of the person's config that names the socket and holds no token. Runs share it until its sources change. */
-async function sharedConfig(agent: Agent, source: string, logins: Login[]): Promise<string> {
+export async function sharedConfig(agent: Agent, source: string, logins: Login[]): Promise<string> {
   const socket = await agent.broker.openGhChannel();
   const stamps = ['config.yml', 'hosts.yml'].map((name) => pinStamp(join(source, name)));
   const parent = join(agent.paths.run, 'gh');

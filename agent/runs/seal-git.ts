@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { shellQuote } from '../../src/diagnostics/printable';
+import { isWindows } from '../../src/platform/choose';
 import type { Agent } from '../agent';
 import { PROXY_USERS } from '../broker/git-channel';
 import { bypassesProxy, PROXY_VARIABLES } from '../broker/route';
@@ -28,6 +29,8 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
     `http.${origin}.proxyAuthMethod=basic`,
     `http.${origin}.sslCAInfo=${caFile}`,
     `http.${origin}.sslCAPath=${caFolder}`,
+    // Schannel would ignore the CA file, and look for a revocation list that the CA does not have.
+    ...(isWindows ? [`http.${origin}.schannelUseSSLCAInfo=true`, `http.${origin}.schannelCheckRevoke=false`] : []),
     `credential.${origin}.helper=`,
     `credential.${origin}.helper=${helper}`,
   ]);

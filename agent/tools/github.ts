@@ -1,4 +1,5 @@
 import { platform } from '../../src/platform';
+import { isWindows } from '../../src/platform/choose';
 import type { Request } from '../pipeline';
 import { allowListed } from '../runs/environment';
 import { finishGhAccounts, loginArguments, sealGhAccounts } from '../runs/gh-accounts';
@@ -26,6 +27,7 @@ export const github: ToolSupport = {
 
   getsValue(request) {
     const { administrative, tool, inspection } = request;
+    if (isWindows && tool === 'gh') return true;
     return printsStoredToken(request) || Boolean(administrative && (tool === 'git' || inspection.class === 'reveal'));
   },
 
@@ -34,6 +36,8 @@ export const github: ToolSupport = {
     const { agent } = request.call;
     run.reveals = printsStoredToken(request);
     const base = run.reveals ? allowListed(run.env, platform.trustedPath) : undefined;
+    const isDirect = isWindows && request.tool === 'gh' && !run.reveals && !request.administrative;
+    if (isDirect) return (await import('./gh-unsealed')).giveGhItsToken(run, await sealGit(agent, run));
     if (listsAccounts(request)) {
       const env = await sealGhAccounts(agent, run);
       const privateFolder = env.GH_CONFIG_DIR;

@@ -2,13 +2,13 @@ import {
   closeSync,
   fdatasyncSync,
   fstatSync,
-  ftruncateSync,
   mkdirSync,
   openSync,
   readFileSync,
   readSync,
   renameSync,
   rmSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -78,7 +78,7 @@ export class AuditLog {
         writeFileSync(fd, line);
         if (isLastRow || (entry.class !== 'read' && entry.class !== 'local')) fdatasyncSync(fd);
       } catch (error) {
-        ftruncateSync(fd, size);
+        truncateSync(this.segment, size);
         throw error;
       }
       return isLastRow;
@@ -198,7 +198,7 @@ export class AuditLog {
       const bytes = readFileSync(this.segment);
       const rowStart = bytes.lastIndexOf('\n') + 1;
       if (linkOf(bytes.toString('utf8', rowStart))) writeFileSync(fd, '\n');
-      else ftruncateSync(fd, rowStart);
+      else truncateSync(this.segment, rowStart);
     });
   }
 

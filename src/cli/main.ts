@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { Config, run, settings } from '@oclif/core';
 import { name, description, oclif, version } from '../../package.json';
 import { errnoOf } from '../diagnostics/error';
+import { platform } from '../platform';
 import { thisBuild } from './build';
 import { becomeRunner } from './runner';
 import { assertKnownCommand, toReportedError } from './usage';
@@ -22,6 +23,7 @@ function report(error: unknown): void {
 }
 
 export async function main(typed: string[]): Promise<void> {
+  process.env = platform.environment(process.env);
   settings.enableAutoTranspile = false;
   process.stdout.prependListener('error', (error) => {
     // A reader that has seen enough, such as `head`, is no fault.

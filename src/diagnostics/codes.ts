@@ -43,6 +43,7 @@ export const FIXES = {
   CW_CONFIG: 'Correct that file, then run the command again. It was left as it is.',
   CW_LIMIT: 'Send less at once. The limits are listed in docs/diagnostics.md.',
   CW_PROTOCOL: 'Run `cw agent stop`, then the command again.',
+  CW_UNSUPPORTED: 'docs/platforms.md says what each system has.',
   CW_USAGE: 'See `cw --help`.',
   CW_INTERNAL: 'This is a fault in CmdWarden. Run `cw doctor`, and report it with the message above.',
 } as const;

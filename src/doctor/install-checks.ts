@@ -1,10 +1,10 @@
-import { constants, readlinkSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../diagnostics/error';
 import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, RUNNER } from '../harden/pin';
-import { buildIdOf, isWholeCopy, SHIM_TARGET, shimsOf } from '../harden/runtime';
+import { buildIdOf, isWholeCopy, shimsOf } from '../harden/runtime';
 import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
+import { files, shimFile } from '../platform/files';
 import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
 async function checkPin({ env, paths }: DoctorContext, tool: string, pin: HardenedTools[string]): Promise<Finding> {
@@ -36,8 +36,8 @@ export function checkPins(context: DoctorContext, tools: HardenedTools): Promise
 
 export function checkShims({ paths, env, build }: DoctorContext, tools: HardenedTools): Finding[] {
   const names = shimsOf(Object.keys(tools));
-  const broken = names.filter((name) => attempt(() => readlinkSync(join(paths.bin, name))) !== SHIM_TARGET);
-  const current = join(paths.runtime, 'current');
+  const broken = names.filter((name) => !files.isShim(paths, shimFile(paths, name)));
+  const current = files.currentBuild(paths);
   const sameBuild = buildIdOf(current) === buildIdOf(build.dir);
   const launch = readLaunchFile(paths);
   const findings: Finding[] = [];

@@ -1,14 +1,21 @@
-import { release, type } from 'node:os';
+import { freemem, release, type } from 'node:os';
 import { mem } from 'systeminformation';
+import { platform } from '../platform';
+import { isWindows } from '../platform/choose';
 import { type DoctorContext, type Finding, ok, orOk, warning } from './finding';
 import { runningPrograms } from './processes';
 import { programBeforeShim } from './shell-checks';
 
 /** Not from `osInfo`, which looks the host's name up on the network. */
 export async function checkMachine(): Promise<Finding[]> {
-  const { available } = await mem();
+  // On Windows the library would start PowerShell for it.
+  const available = isWindows ? freemem() : (await mem()).available;
   const memory = `${(available / 1e9).toFixed(1)} GB of memory free`;
-  return [ok('machine', `${type()} ${release()} ${process.arch}, Node ${process.versions.node}, ${memory}`)];
+  return [
+    ok('machine', `${type()} ${release()} ${process.arch}, Node ${process.versions.node}, ${memory}`),
+    ok('sealed', platform.protection.sealed),
+    ok('mark', `a harness is marked with ${platform.protection.mark}`),
+  ];
 }
 
 /** Reads the PATH that this user's harnesses and editors started with, and changes nothing. */

@@ -1,12 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { attempt } from '../diagnostics/error';
 import { isProgram, withoutShims } from '../harden/pin';
 import { outputOf } from '../harden/run-program';
 import { findShell, type Shell } from '../harden/shell-path';
-import { sourceLine } from '../harden/shell-scripts';
+import { lineForThisShell, sourceLine } from '../harden/shell-scripts';
 import { tilde } from '../harden/user-files';
+import { machinePath, missingSettings } from '../harden/windows-path';
 import type { HomePaths } from '../home/paths';
+import { isWindows } from '../platform/choose';
+import { files } from '../platform/files';
 import { type DoctorContext, drift, type Finding, ok, orOk, problem, warning } from './finding';
 
 const MODES = { login: '-lc', interactive: '-ic', 'interactive login': '-lic', plain: '-c' };
@@ -30,7 +33,7 @@ export function programBeforeShim(
   const folders = pathVariable.split(delimiter).map((folder) => resolve(cwd, folder));
   const shims = folders.findIndex((folder) => isShimFolder(folder, paths));
   const earlier = shims < 0 ? folders : folders.slice(0, shims);
-  return earlier.flatMap((folder) => tools.map((tool) => join(folder, tool))).find(isProgram);
+  return earlier.flatMap((folder) => tools.flatMap((tool) => files.candidates(join(folder, tool)))).find(isProgram);
 }
 
 /** A definition is not shown, since it may hold a token. */
@@ -105,7 +108,7 @@ async function checkShell(shell: Shell, program: string, tools: string[], contex
 
 function checkThisShell(tools: string[], context: DoctorContext): Finding {
   const { paths, env } = context;
-  const fix = `Open a new terminal, or run: ${sourceLine(paths, basename(env.SHELL ?? '') === 'fish')}`;
+  const fix = `Open a new terminal, or run: ${lineForThisShell(paths, env)}`;
   const onPath = (env.PATH ?? '').split(delimiter).some((folder) => isShimFolder(folder, paths));
   if (!onPath) return warning('path', 'this shell, and each plain shell that it starts, has no shims on its PATH', fix);
   const other = programBeforeShim(env.PATH ?? '', tools, context);
@@ -114,7 +117,20 @@ function checkThisShell(tools: string[], context: DoctorContext): Finding {
     : ok('path', 'the shims are first in this shell');
 }
 
+/** Reads the settings, and starts no shell. */
+function checkWindowsPath(tools: string[], context: DoctorContext): Finding[] {
+  const findings = missingSettings(context.paths).map((setting) => drift('path', `${setting} lacks the shims`));
+  const expanded = machinePath().replace(/%(\w+)%/g, (_, name: string) => context.env[name.toUpperCase()] ?? '');
+  const first = programBeforeShim(expanded, tools, context);
+  if (first) {
+    const message = `the machine's PATH has ${first} before the shim, for a program that no shell started`;
+    findings.push(warning('path', message, "Start harnesses from a terminal, or move that folder to the user's PATH."));
+  }
+  return orOk(findings, 'path', "the shims are in your PATH and in cmd's AutoRun");
+}
+
 export async function checkShells(context: DoctorContext, tools: string[]): Promise<Finding[]> {
+  if (isWindows) return [checkThisShell(tools, context), ...checkWindowsPath(tools, context)];
   const shells = (Object.keys(PROBES) as Shell[]).map(async (shell) => {
     const program = findShell(shell, context.env);
     return program ? checkShell(shell, program, tools, context) : [];

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { devNull } from 'node:os';
 import type { Environment } from '../classify/types';
 
 export interface GitOptions {
@@ -20,6 +19,8 @@ export const NOT_STARTED = 127;
 /** It ran out of time, printed too much or died of a signal. */
 export const CUT_SHORT = 137;
 
+/** Git for Windows knows it by this name too, and not by Node's. */
+const devNull = '/dev/null';
 const TIMEOUT_MS = 5000;
 const MAX_OUTPUT = 32 << 20;
 

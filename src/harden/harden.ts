@@ -1,5 +1,6 @@
-import { basename, delimiter, isAbsolute } from 'node:path';
+import { delimiter, isAbsolute } from 'node:path';
 import { addMenuEntry } from '../console/menu-entry';
+import { addStartMenuEntry } from '../console/start-menu';
 import { CwError } from '../diagnostics/error';
 import { otherHelpers, readGitConfig } from '../logins/git-config';
 import {
@@ -11,13 +12,14 @@ import {
   sourceName,
   vaultLogins,
 } from '../logins/login-list';
+import { isWindows } from '../platform/choose';
 import type { Pin } from '../policy/types';
 import { addHelperBlock, gitNeedsGh } from './git-block';
 import { openJournal } from './journal';
 import { locateTool, pinStamp, pinTool } from './pin';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from './runtime';
 import { addShimsToPath } from './shell-path';
-import { sourceLine } from './shell-scripts';
+import { lineForThisShell } from './shell-scripts';
 import { checkedTools, storeOf } from './stores';
 import type { HardenContext, HardenReport, StockLogins } from './types';
 import { isReadOnly, tilde, userHome } from './user-files';
@@ -128,7 +130,8 @@ export async function harden(
   const shims = installShims(paths, Object.keys(context.pins()));
   if (shims.length > 0) report.changes.push(`wrote the shims ${shims.join(', ')} in ${tilde(paths.bin, env)}`);
   await addShimsToPath(context, journal, report);
-  if (env.DISPLAY || env.WAYLAND_DISPLAY) report.changes.push(...addMenuEntry(paths, env, journal));
+  if (isWindows) report.changes.push(...addStartMenuEntry(paths, journal));
+  else if (env.DISPLAY || env.WAYLAND_DISPLAY) report.changes.push(...addMenuEntry(paths, env, journal));
   const git = plans.find(({ tool }) => tool === 'git');
   if (git) {
     await addHelperBlock(git.pin.path, context, journal, report);
@@ -136,7 +139,6 @@ export async function harden(
   }
   if (!keepLogin) for (const { stock } of plans) report.changes.push(...((await stock.remove()) ?? []));
 
-  if (env.PATH?.split(delimiter)[0] !== paths.bin)
-    report.next.unshift(sourceLine(paths, basename(env.SHELL ?? '') === 'fish'));
+  if (env.PATH?.split(delimiter)[0] !== paths.bin) report.next.unshift(lineForThisShell(paths, env));
   return report;
 }

@@ -23,6 +23,9 @@ export interface JournalData {
   tools: Record<string, { keepLogin: boolean; stores: string[] }>;
   blocks: Record<string, BlockRecord>;
   createdFolders: string[];
+  /** On Windows: the registry values that hold an entry, by name, and the Start Menu's shortcut. */
+  registry?: Record<string, { created: boolean }>;
+  shortcut?: string;
 }
 
 /** The sealed copy is written first and is the one that counts. After a crash the file may still hold `previous`. */

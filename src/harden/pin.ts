@@ -12,15 +12,18 @@ import {
 } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, parse, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
 import { writeJson } from '../home/files';
 import { homePaths, type HomePaths } from '../home/paths';
+import { platform } from '../platform';
+import { isWindows } from '../platform/choose';
+import { files } from '../platform/files';
 import type { Pin } from '../policy/types';
 import { outputOf } from './run-program';
 
-export const RUNNER = 'cw-runner';
+export const RUNNER = files.executable('cw-runner');
 const MANAGER_PROGRAM = /^(mise|rtx|asdf|aqua|volta|proto)(?:-shim|-proxy)?$/;
 const MANAGER_SCRIPT = /\b(mise|rtx|asdf|aqua|proto|pyenv|rbenv|nodenv|goenv)["']? (?:exec|x|run)\b/;
 const MAX_SHIM_SCRIPT_BYTES = 8192;
@@ -51,7 +54,7 @@ export function isProgram(path: string): boolean {
 function isShimFolder(folder: string): boolean {
   const real = attempt(() => realpathSync(folder)) ?? folder;
   const home = homePaths(dirname(real));
-  return home.bin === real && existsSync(join(home.runtime, 'current', RUNNER));
+  return home.bin === real && existsSync(join(files.currentBuild(home), RUNNER));
 }
 
 function isShim(program: string): boolean {
@@ -86,7 +89,7 @@ export function withoutShims(env: Environment): Environment {
 
 export function programsOnPath(name: string, pathVariable: string | undefined): string[] {
   return foldersWithoutShims(pathVariable)
-    .map((folder) => join(folder, name))
+    .flatMap((folder) => files.candidates(join(folder, name)))
     .filter((program) => isProgram(program) && !isShim(program));
 }
 
@@ -135,8 +138,10 @@ async function versionOf(path: string): Promise<string> {
   const home = await mkdtemp(join(tmpdir(), 'cw-pin-'));
   // Without this file, az looks for updates on its first run.
   writeJson(join(home, '.azure/versionCheck.json'), { versions: { core: { local: '0' } } });
-  const env = { ...QUIET, HOME: home, PATH: `${dirname(path)}:${dirname(process.execPath)}:/usr/bin:/bin` };
-  const output = await outputOf(path, VERSION_ARGUMENTS.get(basename(path)) ?? ['--version'], { env, cwd: home });
+  const PATH = [dirname(path), dirname(process.execPath), isWindows ? platform.trustedPath : '/usr/bin:/bin'];
+  const homes = isWindows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home } : {};
+  const env = { ...QUIET, ...homes, HOME: home, PATH: PATH.join(delimiter) };
+  const output = await outputOf(path, VERSION_ARGUMENTS.get(parse(path).name) ?? ['--version'], { env, cwd: home });
   await rm(home, { recursive: true, force: true });
   return /\d+(?:\.\d+)+/.exec(output ?? '')?.[0] ?? 'unknown';
 }

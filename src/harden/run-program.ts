@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
+import { buildFile } from '../platform/addon';
+import { isWindows } from '../platform/choose';
 
 const TIME_LIMIT_MS = 10_000;
 const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
@@ -18,7 +20,18 @@ export interface RunOptions {
 export function outputOf(program: string, args: string[], options: RunOptions): Promise<string | undefined> {
   const { env, cwd = '/', input = '' } = options;
   return new Promise((resolve) => {
-    const child = spawn(program, args, { env, cwd, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+    // Node starts no batch file without a shell. The runner does, with its arguments intact.
+    const [file, words] =
+      /\.(cmd|bat)$/i.test(program) && isWindows
+        ? [buildFile('cw-runner.exe'), ['--run', program, ...args]]
+        : [program, args];
+    const child = spawn(file, words, {
+      env,
+      cwd,
+      detached: !isWindows,
+      windowsHide: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
     const chunks: Buffer[] = [];
     let size = 0;
     const finish = (succeeded: boolean): void => {
@@ -28,7 +41,8 @@ export function outputOf(program: string, args: string[], options: RunOptions): 
     };
     // A daemon that the program left behind may hold the pipe open: then the output counts and the daemon stays.
     const giveUp = (): void => {
-      if (child.exitCode === null && child.pid) attempt(() => process.kill(-child.pid!, 'SIGKILL'));
+      if (child.exitCode === null && child.pid)
+        attempt(() => process.kill(isWindows ? child.pid! : -child.pid!, 'SIGKILL'));
       finish(child.exitCode === 0 && size <= MAX_OUTPUT_BYTES);
     };
     const timer = setTimeout(giveUp, TIME_LIMIT_MS);

@@ -1,21 +1,11 @@
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { delimiter, join, sep } from 'node:path';
 import { localVerbs, packFor } from '../classify/packs';
 import { attempt, CwError } from '../diagnostics/error';
 import { readJson } from '../home/files';
 import { readLaunchFile, writeLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
+import { files, shimFile } from '../platform/files';
 import type { Pin } from '../policy/types';
 import { followsPath, RUNNER } from './pin';
 import type { HardenContext } from './types';
@@ -34,21 +24,10 @@ const FURTHER_SHIMS: Record<string, string[]> = {
   docker: ['docker-credential-cmdwarden'],
   npm: ['npx'],
 };
-export const SHIM_TARGET = join('..', 'runtime', 'current', RUNNER);
 
 export function buildIdOf(dir: string): string | undefined {
   const id = attempt(() => (readJson(join(dir, 'build.json')) as { id: unknown }).id);
   return typeof id === 'string' && /^[\w-]+$/.test(id) ? id : undefined;
-}
-
-/** Points a link somewhere without a moment in which it is missing. False when it already did. */
-function relink(link: string, target: string): boolean {
-  if (attempt(() => readlinkSync(link)) === target) return false;
-  const draft = `${link}.cw-draft`;
-  rmSync(draft, { force: true });
-  symlinkSync(target, draft);
-  renameSync(draft, link);
-  return true;
 }
 
 export function isWholeCopy(source: string, copy: string): boolean {
@@ -78,21 +57,22 @@ export function installRuntime(paths: HomePaths, build: Build): string {
       rmSync(draft, { recursive: true, force: true });
     }
   }
-  const current = join(paths.runtime, 'current');
-  const previous = attempt(() => readlinkSync(current));
-  if (relink(current, id)) {
+  const previous = files.currentBuildId(paths);
+  if (previous !== id) {
+    files.setCurrentBuild(paths, id);
     const older = readdirSync(paths.runtime).filter((name) => ![id, previous, 'current'].includes(name));
-    for (const name of older) rmSync(join(paths.runtime, name), { recursive: true, force: true });
+    for (const name of older) attempt(() => rmSync(join(paths.runtime, name), { recursive: true, force: true }));
   }
   return folder;
 }
 
 /** Also refuses a home such as `~/.local`, where a shim would replace one of the user's programs. */
-export function assertOwnShimFolder({ bin, runtime }: HomePaths): void {
+export function assertOwnShimFolder(paths: HomePaths): void {
+  const { bin, runtime } = paths;
   const fix = `Set CW_HOME to a folder of its own, with no "${delimiter}" or control character in its path.`;
   if (bin.includes(delimiter) || /\p{Cc}/u.test(bin))
     throw new CwError('CW_USAGE', `${bin} cannot be put on PATH`, fix);
-  const isForeign = (name: string): boolean => attempt(() => readlinkSync(join(bin, name))) !== SHIM_TARGET;
+  const isForeign = (name: string): boolean => !files.isShim(paths, join(bin, name));
   if (!existsSync(runtime) && attempt(() => readdirSync(bin))?.some(isForeign)) {
     throw new CwError('CW_USAGE', `${bin} holds other programs`, fix);
   }
@@ -107,16 +87,20 @@ export function shimsOf(tools: string[]): string[] {
 /** Returns the names that were missing or wrong. */
 export function installShims(paths: HomePaths, tools: string[]): string[] {
   mkdirSync(paths.bin, { recursive: true, mode: 0o700 });
-  return shimsOf(tools).filter((name) => relink(join(paths.bin, name), SHIM_TARGET));
+  const wrong = shimsOf(tools).filter((name) => !files.isShim(paths, shimFile(paths, name)));
+  for (const name of wrong) files.placeShim(paths, shimFile(paths, name));
+  return wrong;
 }
 
 export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, Pin>>, build?: Build): void {
   const before = readLaunchFile(paths);
-  const homeCli = join(paths.runtime, 'current', 'cli.cjs');
+  const homeCli = join(files.currentBuild(paths), 'cli.cjs');
   const runtime = attempt(() => realpathSync(paths.runtime)) ?? paths.runtime;
   const fromPackage = build && !realpathSync(build.dir).startsWith(runtime + sep);
   const known = Array.isArray(before?.cli) ? before.cli : [];
-  const packageCli = fromPackage ? [join(build.dir, 'cli.cjs')] : known.filter((cli) => cli !== homeCli);
+  const packageCli = fromPackage
+    ? [join(build.dir, 'cli.cjs')]
+    : known.filter((cli) => !cli.startsWith(paths.runtime + sep));
   const tools = Object.entries(pins).map(([tool, { path }]) => {
     const pack = packFor(tool);
     return [tool, { path, localVerbs: pack && !followsPath(tool) ? localVerbs(pack) : [] }] as const;

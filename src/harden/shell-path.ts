@@ -1,14 +1,17 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { attempt } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
+import { isWindows } from '../platform/choose';
 import { appendBlock, type Block, filesWithBlock, markedBlock, removeBlock } from './blocks';
 import type { Journal } from './journal';
 import { programsOnPath, withoutShims } from './pin';
 import { outputOf } from './run-program';
-import { guardedSourceLine, scriptFolder, shellScripts } from './shell-scripts';
+import { guardedSourceLine, powerShellScript, scriptFolder, shellScripts } from './shell-scripts';
 import type { HardenContext, HardenReport } from './types';
-import { configHome, tilde, toRaw, userHome, writeRaw } from './user-files';
+import { configHome, readRaw, tilde, toRaw, userHome, writeRaw } from './user-files';
+import { addToRegistry, powerShellProfiles, removeFromRegistry, WINDOWS_SCRIPTS } from './windows-path';
 
 export type Shell = 'bash' | 'zsh' | 'fish';
 
@@ -36,23 +39,32 @@ async function zshFiles(zsh: string, env: Environment): Promise<string[]> {
 }
 
 async function startupFiles(env: Environment): Promise<string[]> {
+  if (isWindows) return [...powerShellProfiles(), ...bashFiles(env)];
   const zsh = findShell('zsh', env);
   const fish = findShell('fish', env) ? [join(configHome(env), 'fish', 'config.fish')] : [];
   return [...new Set([...bashFiles(env), ...(zsh ? await zshFiles(zsh, env) : []), ...fish])];
 }
 
 function pathBlock(paths: HomePaths, file: string): Block {
+  const script = powerShellScript(paths);
+  if (file.endsWith('.ps1'))
+    return markedBlock(paths, 'path', [`if (Test-Path -LiteralPath ${script}) { . ${script} }`]);
   return markedBlock(paths, 'path', [guardedSourceLine(paths, file.endsWith('.fish'))]);
 }
 
 export async function addShimsToPath(context: HardenContext, journal: Journal, report: HardenReport): Promise<void> {
   const { paths, env } = context;
-  for (const [name, script] of Object.entries(shellScripts(paths))) {
+  for (const [name, script] of Object.entries({ ...shellScripts(paths), ...(isWindows && WINDOWS_SCRIPTS) })) {
     writeRaw(join(scriptFolder(paths), name), toRaw(script));
   }
-  const changed: string[] = [];
+  const changed = isWindows ? addToRegistry(paths, journal) : [];
   for (const file of await startupFiles(env)) {
     const block = pathBlock(paths, file);
+    // As Windows PowerShell's `>` writes a profile. Lines in another encoding would damage it.
+    if (/^(\xff\xfe|\xfe\xff)/.test(attempt(() => readRaw(file)) ?? '')) {
+      report.warnings.push(`${tilde(file, env)} is in UTF-16. Add this as its last line: ${block.lines.join(' ')}`);
+      continue;
+    }
     const outcome = appendBlock(journal, file, block);
     if (outcome === 'changed') changed.push(tilde(file, env));
     if (outcome === 'read-only') {
@@ -63,7 +75,7 @@ export async function addShimsToPath(context: HardenContext, journal: Journal, r
 }
 
 export function removeShimsFromPath({ paths, env }: HardenContext, journal: Journal, report: HardenReport): void {
-  const changed: string[] = [];
+  const changed = isWindows ? removeFromRegistry(paths, journal) : [];
   for (const file of filesWithBlock(journal, 'path')) {
     const outcome = removeBlock(journal, file, pathBlock(paths, file));
     if (outcome === 'changed') changed.push(tilde(file, env));

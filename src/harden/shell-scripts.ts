@@ -1,14 +1,38 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import type { Environment } from '../classify/types';
 import { shellQuote } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
+import { isWindows } from '../platform/choose';
 
 export const scriptFolder = (paths: HomePaths): string => join(paths.root, 'shell');
 const fishQuote = (word: string): string => `'${word.replace(/['\\]/g, '\\$&')}'`;
 
+/** Git Bash spells `C:\Users` as `/c/Users`, and a colon would split an entry of its PATH. */
+export function posixPath(path: string): string {
+  return isWindows
+    ? path.replaceAll('\\', '/').replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`)
+    : path;
+}
+
+/** In ASCII, since Windows PowerShell reads a profile in the system's code page. */
+export function powerShellScript(paths: HomePaths): string {
+  const text = join(scriptFolder(paths), 'env.ps1').replace(/[`$"]/g, '`$&');
+  return `"${text.replace(/[^ -~]/g, (unit) => `$([char]${unit.charCodeAt(0)})`)}"`;
+}
+
+/** What the person can run to get the shims without opening a new terminal. */
+export function lineForThisShell(paths: HomePaths, env: Environment): string {
+  if (!isWindows || env.MSYSTEM) return sourceLine(paths, basename(env.SHELL ?? '') === 'fish');
+  // Only cmd sets PROMPT.
+  return env.PROMPT
+    ? `call "${join(scriptFolder(paths), 'env.cmd')}"`
+    : `$env:Path = '${paths.bin.replace(/['‘’]/g, '$&$&')};' + $env:Path`;
+}
+
 /** The line that puts the shims first on PATH, in fish or in a POSIX shell. */
 export function sourceLine(paths: HomePaths, fish: boolean): string {
   const folder = scriptFolder(paths);
-  return fish ? `source ${fishQuote(join(folder, 'env.fish'))}` : `. ${shellQuote(join(folder, 'env.sh'))}`;
+  return fish ? `source ${fishQuote(join(folder, 'env.fish'))}` : `. ${shellQuote(posixPath(join(folder, 'env.sh')))}`;
 }
 
 /** The same for a start-up file, where it must stay quiet after the home was deleted. */
@@ -25,7 +49,7 @@ export function shellScripts(paths: HomePaths): Record<string, string> {
   const completions = fishQuote(join(scriptFolder(paths), 'completions'));
   return {
     'env.sh': `# Written by \`cw harden\`. Puts CmdWarden's shims first on PATH, once.
-_cw_bin=${shellQuote(paths.bin)}
+_cw_bin=${shellQuote(posixPath(paths.bin))}
 _cw_rest=":\${PATH:+$PATH:}"
 while [ "\${_cw_rest#*":$_cw_bin:"}" != "$_cw_rest" ]; do
   _cw_rest="\${_cw_rest%%":$_cw_bin:"*}:\${_cw_rest#*":$_cw_bin:"}"

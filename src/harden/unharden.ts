@@ -1,10 +1,13 @@
-import { existsSync, rmdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, rmdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import { removeMenuEntry } from '../console/menu-entry';
+import { removeStartMenuEntry } from '../console/start-menu';
 import { attempt } from '../diagnostics/error';
 import { importsIn } from '../env/record';
 import { formerHelpers } from '../logins/git-helpers';
 import { loginName, vaultLogins } from '../logins/login-list';
+import { isWindows } from '../platform/choose';
+import { files, shimFile } from '../platform/files';
 import { removeCreatedFolders } from './blocks';
 import { gitNeedsGh, removeHelperBlock } from './git-block';
 import { type Journal, openJournal } from './journal';
@@ -32,7 +35,7 @@ async function unhardenTool(
     removeHelperBlock(context, journal, report);
   }
   const needed = shimsOf(Object.keys(context.pins()).filter((other) => other !== tool));
-  for (const name of shimsOf([tool])) if (!needed.includes(name)) rmSync(join(paths.bin, name), { force: true });
+  for (const name of shimsOf([tool])) if (!needed.includes(name)) files.removeShim(paths, shimFile(paths, name));
   context.setPin(tool, undefined);
   syncLaunchFile(paths, context.pins());
   forgetOriginals(vault, tool);
@@ -51,13 +54,14 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   removeHelperBlock(context, journal, report);
   removeShimsFromPath(context, journal, report);
   report.changes.push(...removeMenuEntry(paths, env, journal));
+  report.changes.push(...removeStartMenuEntry(journal));
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
   // Harnesses' hooks and MCP entries start this `cw`.
   const wrapsServers = Object.values(importsIn(context.vault)).some(({ format }) => format === 'harness-config');
   const kept = wrapsServers || existsSync(paths.harnessFiles) ? 'cw' : undefined;
   for (const name of shimsOf(report.tools).filter((each) => each !== kept)) {
-    for (const file of [name, `${name}.cw-draft`]) rmSync(join(paths.bin, file), { force: true });
+    files.removeShim(paths, shimFile(paths, name));
   }
   attempt(() => rmdirSync(paths.bin));
   report.changes.push(
@@ -75,6 +79,7 @@ export async function unharden(context: HardenContext, tools: string[]): Promise
   }
   if (hardened().length === 0) removeSharedParts(context, journal, report);
   // bash and zsh remember where they found a command.
-  if (report.changes.length > 0 && basename(context.env.SHELL ?? '') !== 'fish') report.next.push('hash -r');
+  if (report.changes.length > 0 && !isWindows && basename(context.env.SHELL ?? '') !== 'fish')
+    report.next.push('hash -r');
   return report;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import type { HomePaths } from '../home/paths';
+import { shimFile } from '../platform/files';
 import type { McpSupport } from './types';
 
 export const SERVER_NAME = 'cmdwarden';
@@ -13,7 +14,7 @@ export interface Server {
 
 /** The home's own `cw` finds that home by itself, which matters where a harness passes on no variables. */
 export function ownServer(paths: HomePaths): Server {
-  return { command: join(paths.bin, 'cw'), args: ['mcp', 'serve'], env: {} };
+  return { command: shimFile(paths, 'cw'), args: ['mcp', 'serve'], env: {} };
 }
 
 export function mcpEntry({ fields, oneList }: McpSupport, { command, args, env }: Server): Record<string, unknown> {

@@ -4,6 +4,7 @@ import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import { shellQuote } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
+import { isWindows, notOnWindows } from '../platform/choose';
 import type { Content, Part } from './config/types';
 import { locate } from './lookup';
 import { mcpEntry, ownServer, SERVER_NAME } from './mcp-entry';
@@ -37,7 +38,13 @@ function hookContent(id: string, hook: HookSupport, paths: HomePaths): Content {
   const line = hook.failsClosed ? `test ! -x ${shellQuote(cw)} || exec ${mark}` : mark;
   const item = (event: string, matcher: string | null, command: string) => {
     const entry = { ...hook.fields, [hook.commandKey ?? 'command']: command };
-    const value = hook.layout === 'flat' ? entry : { ...(matcher && { matcher }), hooks: [entry] };
+    const value =
+      hook.layout === 'flat'
+        ? entry
+        : {
+            ...(matcher && { matcher: isWindows ? matcher.replace('Bash', 'Bash|PowerShell') : matcher }),
+            hooks: [entry],
+          };
     return { at: ['hooks', event], value };
   };
   const items = Object.entries(hook.events).map(([event, matcher]) => item(event, matcher, line));
@@ -51,6 +58,8 @@ export function hookPart(profile: Profile, { paths, env }: Place): Part {
     const hooked = PROFILES.filter((each) => each.hook).map((each) => each.id);
     throw new CwError('CW_USAGE', `CmdWarden has no hook for ${name}`, `Name one of: ${hooked.join(', ')}.`);
   }
+  // The others would hand the hook's line, which is written for sh, to PowerShell.
+  if (isWindows && id !== 'claude-code' && hook.layout !== 'plugin') throw notOnWindows(`the hook for ${name}`);
   return { harness: id, purpose: 'hook', file: locate(profile, hook.file, env), content: hookContent(id, hook, paths) };
 }
 

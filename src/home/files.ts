@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
+import { isWindows } from '../platform/choose';
 
 /** A file's text without its byte order mark, or undefined when there is no such file. */
 export function readText(path: string): string | undefined {
@@ -46,6 +47,8 @@ export function writeDurably(path: string, content: string | Uint8Array, mode = 
     rmSync(draft, { force: true });
     throw error;
   }
+  // Windows cannot sync a folder. NTFS journals the rename.
+  if (isWindows) return;
   const folder = openSync(dirname(file), 'r');
   try {
     fsyncSync(folder);

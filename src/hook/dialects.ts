@@ -8,6 +8,8 @@ type Fields = Record<string, unknown>;
 export interface Before {
   kind: 'before';
   line?: string;
+  /** The tool's name says so. */
+  isPowerShell: boolean;
   reads: string[];
   /** The session's folder, then the tool's own, which may be relative to it. */
   folders: string[];
@@ -23,7 +25,8 @@ export interface After {
 
 export type HookEvent = Before | After | { kind: 'start' };
 
-const SHELL_TOOL = /^(bash|shell|exec_command|run_shell_command|run_terminal_(command|cmd)|run_?in_?terminal)$/i;
+const SHELL_TOOL =
+  /^(bash|powershell|shell|exec_command|run_shell_command|run_terminal_(command|cmd)|run_?in_?terminal)$/i;
 const READ_TOOL = /^(read|read_?file|view|grep)$/i;
 
 const json = (value: unknown): HookAnswer => ({ stdout: `${JSON.stringify(value)}\n` });
@@ -53,7 +56,10 @@ function before(deny: Before['deny'], payload: Fields, tool: unknown, given: unk
   const [line] = SHELL_TOOL.test(name) ? texts(input.command, input.command_line, input.cmd) : [];
   const reads = READ_TOOL.test(name) ? texts(input.file_path, input.filePath, input.absolute_path, input.path) : [];
   const folders = texts(payload.cwd, input.cwd ?? input.workdir ?? input.dir_path);
-  return line !== undefined || reads.length > 0 ? { kind: 'before', line, reads, folders, deny } : undefined;
+  const isPowerShell = /^powershell$/i.test(name);
+  return line !== undefined || reads.length > 0
+    ? { kind: 'before', line, isPowerShell, reads, folders, deny }
+    : undefined;
 }
 
 const after = (output: unknown, answer: (output: unknown) => unknown): After => ({

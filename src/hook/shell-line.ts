@@ -1,10 +1,12 @@
-import { basename, isAbsolute, resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import type { Environment } from '../classify/types';
-import { innerOf } from './wrappers';
+import { powerShellStatements } from './powershell';
+import { UNTOLD } from './untold';
+import { innerOf, programName } from './wrappers';
 
-/** Stands in a word for what only running the line would tell. */
-export const UNTOLD = '\uFFFC';
+export { UNTOLD };
+
 const MAX_NESTING = 8;
 
 /** One program that a line would start, with wrappers and shells around it taken off. */
@@ -72,6 +74,27 @@ class Walk {
     this.nesting--;
   }
 
+  powerShell(text: string, { cwd, env }: Scope): void {
+    if (this.nesting === MAX_NESTING) return;
+    const scope = { cwd, env };
+    this.nesting++;
+    for (const statement of powerShellStatements(text, env)) {
+      if ('variable' in statement) scope.env = { ...scope.env, [statement.variable]: statement.value };
+      else {
+        this.changeFolder(statement.words, scope);
+        this.run(statement.words, scope, []);
+      }
+    }
+    this.nesting--;
+  }
+
+  private changeFolder([program, ...operands]: string[], scope: Scope): void {
+    if (program !== 'cd' && program !== 'pushd' && program !== 'popd') return;
+    const folder = operands.find((each) => !/^-./.test(each)) ?? (program === 'cd' ? scope.env.HOME : undefined);
+    scope.cwd = folder === undefined || folder === '-' ? undefined : pathFrom(scope.cwd, folder);
+    scope.env = { ...scope.env, PWD: scope.cwd };
+  }
+
   private visit(node: SyntaxNode, scope: Scope): void {
     const isOwnShell = /^(Subshell|CommandExpansion|ProcessSubstitution)$/.test(node.type);
     const inner = isOwnShell ? { ...scope } : scope;
@@ -92,11 +115,7 @@ class Walk {
     const words = (name ? [name, ...args] : []).flatMap(wordsOf);
     const [program, ...operands] = words;
     if (!program || program === 'export') scope.env = withVariables(env, [...variables, ...operands]);
-    if (program === 'cd' || program === 'pushd' || program === 'popd') {
-      const folder = operands.find((each) => !/^-./.test(each)) ?? (program === 'cd' ? env.HOME : undefined);
-      scope.cwd = folder === undefined || folder === '-' ? undefined : pathFrom(scope.cwd, folder);
-      scope.env = { ...env, PWD: scope.cwd };
-    }
+    this.changeFolder(words, scope);
     const own = { cwd: scope.cwd, env: withVariables(env, variables) };
     this.run(words, own, inputsOf(redirects, env), inlineInput(redirects, env));
   }
@@ -108,15 +127,16 @@ class Walk {
       const adds = /(^|\/)(xargs|find)$/.test(words[0] ?? '') ? [UNTOLD] : [];
       return this.run([...inner.words, ...adds], scope, inputs, input);
     }
-    this.steps.push({ name: basename(words[0] ?? ''), args: words.slice(1), inputs, cwd, env });
+    this.steps.push({ name: programName(words[0] ?? ''), args: words.slice(1), inputs, cwd, env });
+    if (inner && 'powerShell' in inner) return this.powerShell(inner.powerShell, { cwd, env });
     const line = inner && ('line' in inner ? inner.line : input);
     if (line) this.line(line, { cwd, env });
   }
 }
 
 /** Each program that a shell line would start, as far as reading it tells. */
-export function stepsOf(line: string, cwd: string, env: Environment): Step[] {
+export function stepsOf(line: string, cwd: string, env: Environment, isPowerShell = false): Step[] {
   const walk = new Walk();
-  walk.line(line, { cwd, env: { ...env, PWD: cwd } });
+  walk[isPowerShell ? 'powerShell' : 'line'](line, { cwd, env: { ...env, PWD: cwd } });
   return walk.steps;
 }

@@ -1,4 +1,6 @@
-import { basename } from 'node:path';
+import { basename, win32 } from 'node:path';
+import { isWindows } from '../platform/choose';
+import { lineOfPowerShell } from './powershell';
 
 interface Wrapper {
   /** Its flags that take the next word as a value. */
@@ -34,7 +36,11 @@ const SHELL = /^(sh|bash|dash|ash|zsh|ksh|mksh|fish)$/;
 const SHELL_FLAG_WITH_VALUE = /^([-+][a-zA-Z]*[oO]|--rcfile|--init-file)$/;
 
 /** What a command only passes on: other words, a line for a shell, or its standard input to a shell. */
-export type Inner = { words: string[]; variables: string[]; folder?: string } | { line: string } | { readsInput: true };
+export type Inner =
+  | { words: string[]; variables: string[]; folder?: string }
+  | { line: string }
+  | { powerShell: string }
+  | { readsInput: true };
 
 function insideShell(args: string[]): Inner | undefined {
   const at = args.findIndex((arg, index) => !/^[-+]/.test(arg) && !SHELL_FLAG_WITH_VALUE.test(args[index - 1] ?? ''));
@@ -60,8 +66,24 @@ function insideWrapper(name: string, { valued, operands = 0, idle }: Wrapper, ar
   return words[0] === '-c' ? { line: words[1] ?? '' } : { words, variables, folder };
 }
 
+/** Without its folder. One of Windows loses its extension and its letter case too. */
+export function programName(word: string): string {
+  const name = word.replace(/\.(exe|cmd|bat|com)$/i, '');
+  return isWindows || name !== word ? win32.basename(name).toLowerCase() : basename(word);
+}
+
+function insideWindowsShell(name: string, args: string[]): Inner | undefined {
+  if (/^(iex|invoke-expression)$/i.test(name))
+    return { powerShell: args.filter((arg) => !/^-command$/i.test(arg)).join(' ') };
+  // cmd's plain lines read the same in PowerShell. Git Bash spells the flag with two slashes.
+  const at = name === 'cmd' ? args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg)) : -1;
+  if (at >= 0) return { powerShell: args.slice(at + 1).join(' ') };
+  const powerShell = /^(pwsh|powershell)$/.test(name) ? lineOfPowerShell(name, args) : undefined;
+  return powerShell === undefined ? undefined : { powerShell };
+}
+
 export function innerOf([program = '', ...args]: string[]): Inner | undefined {
-  const name = basename(program);
+  const name = programName(program);
   if (name === 'eval') return { line: args.join(' ') };
   if (/^(cw|cmdwarden)$/.test(name) && args[0] === 'inject' && args.includes('--'))
     return { words: args.slice(args.indexOf('--') + 1), variables: [] };
@@ -70,5 +92,7 @@ export function innerOf([program = '', ...args]: string[]): Inner | undefined {
   if (wrapper) return insideWrapper(name, wrapper, args);
   const action = name === 'find' ? args.findIndex((arg) => /^-(exec|ok)(dir)?$/.test(arg)) : -1;
   const end = args.findIndex((arg, index) => index > action && /^[;+]$/.test(arg));
-  return action >= 0 && end >= 0 ? { words: args.slice(action + 1, end), variables: [] } : undefined;
+  return action >= 0 && end >= 0
+    ? { words: args.slice(action + 1, end), variables: [] }
+    : insideWindowsShell(name, args);
 }

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import { attempt, CwError } from '../diagnostics/error';
 import { hashFile, isAccessible, isProgram } from '../harden/pin';
+import { files } from '../platform/files';
 
 /** Where a command is typed. */
 export interface Place {
@@ -13,7 +14,7 @@ export interface Place {
 const DEFAULT_PATH = '/usr/local/bin:/usr/bin:/bin';
 const INTERPRETER =
   /^((ba|da|a|z|fi|m?k|t?c|pw)?sh|node(js)?|deno|bun|tsx|ts-node|python|pypy|uv|ruby|perl|php|lua|Rscript|java|[gm]?awk)[\d.]*$/;
-const SCRIPT_NAME = /\.((ba|z|k|fi)?sh|ps1|[cm]?[jt]sx?|py|rb|pl|php|lua|R|awk|jar|go|mk)$/;
+const SCRIPT_NAME = /\.((ba|z|k|fi)?sh|ps1|cmd|bat|[cm]?[jt]sx?|py|rb|pl|php|lua|R|awk|jar|go|mk)$/;
 /** Programs that find their script in the folder. */
 const RECIPES: [program: RegExp, files: string[]][] = [
   [/^(npm|npx|pnpm|yarn|bun)$/, ['package.json']],
@@ -22,6 +23,8 @@ const RECIPES: [program: RegExp, files: string[]][] = [
 ];
 
 const isFile = (path: string): boolean => attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()) === true;
+
+const isPath = (word: string): boolean => word.includes('/') || word.includes(sep);
 
 /** As the kernel would read it: `..` after a link leads out of the link's target, so nothing is tidied away. */
 const from = (cwd: string, path: string): string => (isAbsolute(path) ? path : `${cwd}/${path}`);
@@ -42,13 +45,15 @@ function startOf(file: string): string {
 }
 
 function onPath(name: string, { cwd, path = DEFAULT_PATH }: Place): string | undefined {
-  const files = path.split(delimiter).map((folder) => from(cwd, `${folder || '.'}/${name}`));
-  return files.find((file) => isFile(file) && isProgram(file));
+  const tried = path.split(delimiter).flatMap((folder) => files.candidates(from(cwd, `${folder || '.'}/${name}`)));
+  return tried.find((file) => isFile(file) && isProgram(file));
 }
 
 /** The file that a shell would run for this word. */
 export function findProgram(word: string, place: Place): string {
-  const file = word.includes('/') ? from(place.cwd, word) : onPath(word, place);
+  const file = isPath(word)
+    ? files.candidates(from(place.cwd, word)).find((each, at, all) => isFile(each) || at === all.length - 1)
+    : onPath(word, place);
   if (file && isProgram(file)) return file;
   if (file && isFile(file)) throw new CwError('CW_NO_TOOL', `${word} is not executable`, 'Allow that with `chmod +x`.');
   const fix = "Check its name. For a shell's own command or a pipeline, use: sh -c '…'";
@@ -58,12 +63,12 @@ export function findProgram(word: string, place: Place): string {
 /** The files among a command's words, or inside a word such as that of `sh -c`, that hold what it runs. */
 function scriptsOf([program = '', ...args]: string[], place: Place): string[] {
   const found = findProgram(program, place);
-  const isOwnBinary = program.includes('/') && isAccessible(found, constants.W_OK);
-  const scripts = isOwnBinary || attempt(() => startOf(found)) === '#!' ? [found] : [];
+  const isOwnBinary = isPath(program) && isAccessible(found, constants.W_OK);
+  const scripts = isOwnBinary || /\.(cmd|bat)$/i.test(found) || attempt(() => startOf(found)) === '#!' ? [found] : [];
   const words = [...new Set(args.flatMap((arg) => [arg, ...arg.split(/[\s;&|()<>"'`=]+/)]))].filter(Boolean);
   let awaitsScript = false;
   for (const [index, word] of [program, ...words].entries()) {
-    const name = basename(word);
+    const name = basename(word, '.exe');
     const file = from(place.cwd, word);
     if (INTERPRETER.test(name) && (index === 0 || isAbsolute(word) || !isFile(file))) awaitsScript = true;
     else if (index > 0 && isFile(file)) {

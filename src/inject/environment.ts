@@ -1,5 +1,7 @@
 import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
+import { isWindows } from '../platform/choose';
+import { WINDOWS_BASICS } from '../platform/windows/environment';
 import { referencedName, REFERENCES, referencesIn, referenceTo } from '../secrets/reference';
 import type { InjectArguments } from './arguments';
 
@@ -30,7 +32,9 @@ export function variablesFor(
   fromFiles: [string, string][],
   mayLoadCode: boolean,
 ): Variables {
-  const inherited = Object.entries(env).filter(([variable]) => !cleanEnv || BASIC.test(variable));
+  const inherited = Object.entries(env).filter(
+    ([variable]) => !cleanEnv || BASIC.test(variable) || (isWindows && WINDOWS_BASICS.test(variable)),
+  );
   const references = inherited.filter((entry): entry is [string, string] => Boolean(referencedName(entry[1] ?? '')));
   const named = variables.map(([variable, name]): [string, string] => [variable, referenceTo(name)]);
   const wanted = new Map([...references, ...fromFiles, ...named]);

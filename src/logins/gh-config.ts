@@ -5,6 +5,7 @@ import { sealedJournal } from '../harden/journal';
 import { rewriteKeepingOriginal, untouchedOriginal } from '../harden/originals';
 import type { HardenContext } from '../harden/types';
 import { configHome, isReadOnly, readRaw, writeRaw } from '../harden/user-files';
+import { ghFolderOnWindows } from '../platform/windows/environment';
 import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
 import {
   configPath,
@@ -30,7 +31,7 @@ const plainSettings = (all: Settings): Settings =>
   Object.fromEntries(Object.entries(all).filter(([key]) => !NOT_SETTINGS.includes(key)));
 
 export function ghConfigDir(env: Environment): string {
-  return env.GH_CONFIG_DIR || join(configHome(env), 'gh');
+  return env.GH_CONFIG_DIR || ghFolderOnWindows(env) || join(configHome(env), 'gh');
 }
 
 /** With `keyring`, it fails with CW_KEYRING when an account's token could only be there and that is out of reach. */

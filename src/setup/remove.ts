@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, readlinkSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { attempt, toCwError } from '../diagnostics/error';
-import { SHIM_TARGET } from '../harden/runtime';
 import { scriptFolder } from '../harden/shell-scripts';
 import { readLedger } from '../harnesses/config/ledger';
 import { removeParts } from '../harnesses/install';
 import type { Place } from '../harnesses/parts';
 import type { HomePaths } from '../home/paths';
+import { files } from '../platform/files';
 import type { Undone } from '../protocol/setup';
 
 const OTHER_FILES = ['settings.json', 'audit-export.json'];
@@ -44,7 +44,7 @@ export function deleteHome(paths: HomePaths): string[] {
   const foreign = [
     // Drafts, and damaged files that were set aside, start with the name of their original.
     ...entries.filter((name) => !own.some((known) => name === known || name.startsWith(`${known}.`))),
-    ...inBin.filter((link) => attempt(() => readlinkSync(join(paths.root, link))) !== SHIM_TARGET),
+    ...inBin.filter((link) => !files.isShim(paths, join(paths.root, link))),
   ];
   if (foreign.length > 0) return foreign;
   for (const name of entries) rmSync(join(paths.root, name), { recursive: true, force: true });

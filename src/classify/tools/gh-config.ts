@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { ghFolderOnWindows } from '../../platform/windows/environment';
 import type { Invocation } from '../types';
 import { configReader, type Mapping, mappingOf, yamlMapping } from './config-file';
 
@@ -21,5 +22,7 @@ export function extensionPath({ env, cwd }: Invocation, name: string): string {
 }
 
 function configFolder({ env }: Invocation): string {
-  return env.GH_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(env.HOME ?? '', '.config'), 'gh');
+  return (
+    env.GH_CONFIG_DIR || ghFolderOnWindows(env) || join(env.XDG_CONFIG_HOME || join(env.HOME ?? '', '.config'), 'gh')
+  );
 }
