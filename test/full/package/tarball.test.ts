@@ -1,0 +1,86 @@
+import { cpSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { Screen, type World, worlds } from '../../rig';
+import { expectMainJob, npm, usePrefix } from './support';
+
+const SECRET = 'a-value-that-only-this-test-knows';
+const startWorld = worlds('all');
+let world: World;
+let packed;
+let installed: string;
+
+const inWorld = (line) => world.terminal.ok(`npm --global --offline --no-audit ${line}`);
+const buildId = (dir) => JSON.parse(world.read(join(dir, 'build.json'))).id;
+
+beforeAll(async () => {
+  world = await startWorld();
+  [packed] = JSON.parse(await npm(['pack', '--json', '--pack-destination', world.root]));
+  world.env.npm_config_prefix = usePrefix(world, 'Zoë and her tools');
+  installed = join(world.env.npm_config_prefix, 'lib/node_modules/cmdwarden');
+  await inWorld(`install ${join(world.root, packed.filename)}`);
+});
+
+// Each test goes on from the one before.
+test('the tarball is small, needs nothing else, and carries the licences of what it bundles', () => {
+  expect(packed.unpackedSize).toBeLessThan(40e6);
+  expect(statSync(join(installed, 'dist/cw-runner')).size).toBeLessThan(2e6);
+  expect(JSON.parse(world.read(join(installed, 'package.json'))).dependencies).toBeUndefined();
+  const notices = world.read(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'));
+  const { components } = JSON.parse(world.read(join(installed, 'dist/sbom.cdx.json')));
+  for (const name of ['@oclif/core', 'react-dom', '@fontsource-variable/inter', '@napi-rs/keyring', 'serde_json']) {
+    expect(components).toContainEqual(expect.objectContaining({ name }));
+    expect(notices).toMatch(new RegExp(`^${name} \\S+ \\(.+\\)\n\n[^-]`, 'm'));
+  }
+  expect(components.filter(({ licenses }) => !licenses[0].expression)).toEqual([]);
+});
+
+test('installed globally, with no network and no Rust, it does the main job', () => expectMainJob(world));
+
+test("an upgrade takes this platform's build from among others, and git works throughout", async () => {
+  const next = world.mkdir('next');
+  cpSync(installed, next, { recursive: true });
+  const facts = JSON.parse(world.read(join(next, 'dist/build.json')));
+  const own = join(next, 'platforms', facts.platform);
+  world.mkdir(join(next, 'platforms'));
+  renameSync(join(next, 'dist'), own);
+  world.write(join(own, 'build.json'), JSON.stringify({ ...facts, id: 'next' }));
+  world.write(join(next, 'dist/build.json'), JSON.stringify({ ...facts, platform: 'win32-arm64' }));
+  world.write(join(next, 'dist/cli.cjs'), 'throw new Error("another platform");');
+  world.own(next);
+
+  const busy = world.terminal.start('until [ -e ~/done ]; do git fetch -q && git status -s || exit 1; sleep 0.5; done');
+  await inWorld(`install --install-links ${next}`);
+  world.write('done', '');
+  expect(await busy.done).toMatchObject({ status: 0, stderr: '' });
+  await world.terminal.ok('cw agent start && git fetch');
+  expect(buildId(join(world.paths.runtime, 'current'))).toBe('next');
+
+  renameSync(own, `${own}.aside`);
+  expect(await world.terminal.sh([join(next, 'bin/cw.cjs'), '--version'])).toMatchObject({
+    status: 1,
+    stderr: `This CmdWarden was built for win32-arm64. Install the package for ${facts.platform}.\n`,
+  });
+});
+
+test("after npm has removed it, git works, and the home's cw uninstall restores and offers to export", async () => {
+  const dotenv = world.write('app/.env', `API_TOKEN=${SECRET}\n`);
+  await world.terminal.ok(`cw env import ${dotenv} && cw autostart on`);
+  await world.terminal.ok('cw save ONLY_HERE', { input: `${SECRET}-too` });
+  expect(readFileSync(dotenv, 'utf8')).not.toContain(SECRET);
+  await inWorld('uninstall cmdwarden');
+  expect(existsSync(installed)).toBe(false);
+  await world.terminal.ok('git commit -qm Again --allow-empty && git push');
+
+  const screen = await Screen.open(world);
+  await screen.type('cw uninstall');
+  await screen.waitFor('Remove the hooks');
+  await screen.type('y');
+  await screen.waitFor('Only the vault holds');
+  await screen.type('y');
+  await screen.waitFor('✓ deleted');
+  expect(world.read(dotenv)).toBe(`API_TOKEN=${SECRET}\n`);
+  expect(world.read('cmdwarden-secrets.json')).toContain(`${SECRET}-too`);
+  expect([world.paths.vault, world.path('.config/systemd')].filter(existsSync)).toEqual([]);
+  await world.terminal.ok('git fetch && gh pr list');
+});
