@@ -1,5 +1,5 @@
 import { copyFileSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { PASSPHRASE, type World, worlds } from '../rig';
 
@@ -71,9 +71,12 @@ test("the shims turn to the version manager's newest Node, and cw doctor --fix r
 });
 
 test('the repair that the line names works from a Node on PATH', async () => {
+  const { key } = JSON.parse((await onBareMachine('cw whoami --json')).stdout);
+  await world.terminal.ok(['cw', 'policy', 'enroll', '--kind', 'terminal', '--key', key]);
   await world.terminal.ok('cw agent stop');
   rmSync(world.path('.nvm'), { recursive: true });
-  const cw = [world.path('elsewhere/node'), join(world.paths.runtime, 'current/cli.cjs')];
-  await world.terminal.sh([...cw, 'doctor', '--fix']);
-  expect(recordedNode()).toBe(cw[0]);
+  const repair = `echo ${PASSPHRASE} | cw unlock --stdin && cw doctor --fix; git push`;
+  const { status, stderr } = await onBareMachine(repair, world.path('elsewhere'));
+  expect([status, stderr]).toEqual([0, 'Everything up-to-date\n']);
+  expect(recordedNode()).toBe(world.path('elsewhere/node'));
 });

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Screen, type World, worlds } from '../../rig';
@@ -11,7 +11,7 @@ let packed;
 let installed: string;
 
 const inWorld = (line) => world.terminal.ok(`npm --global --offline --no-audit ${line}`);
-const buildId = (dir) => JSON.parse(world.read(join(dir, 'build.json'))).id;
+const factsOf = (dir) => JSON.parse(world.read(join(dir, 'build.json')));
 
 beforeAll(async () => {
   world = await startWorld();
@@ -37,29 +37,34 @@ test('the tarball is small, needs nothing else, and carries the licences of what
 
 test('installed globally, with no network and no Rust, it does the main job', () => expectMainJob(world));
 
-test("an upgrade takes this platform's build from among others, and git works throughout", async () => {
+test('git works throughout an upgrade, and the next cw moves the shims to it', async () => {
   const next = world.mkdir('next');
   cpSync(installed, next, { recursive: true });
-  const facts = JSON.parse(world.read(join(next, 'dist/build.json')));
-  const own = join(next, 'platforms', facts.platform);
-  world.mkdir(join(next, 'platforms'));
-  renameSync(join(next, 'dist'), own);
-  world.write(join(own, 'build.json'), JSON.stringify({ ...facts, id: 'next' }));
-  world.write(join(next, 'dist/build.json'), JSON.stringify({ ...facts, platform: 'win32-arm64' }));
-  world.write(join(next, 'dist/cli.cjs'), 'throw new Error("another platform");');
-  world.own(next);
+  world.write('next/dist/build.json', JSON.stringify({ ...factsOf('next/dist'), id: 'next' }));
+  await world.system.ok('tar -C ~ -czf ~/next.tgz next');
 
   const busy = world.terminal.start('until [ -e ~/done ]; do git fetch -q && git status -s || exit 1; sleep 0.5; done');
-  await inWorld(`install --install-links ${next}`);
+  await inWorld('install ~/next.tgz');
   world.write('done', '');
   expect(await busy.done).toMatchObject({ status: 0, stderr: '' });
   await world.terminal.ok('cw agent start && git fetch');
-  expect(buildId(join(world.paths.runtime, 'current'))).toBe('next');
+  expect(factsOf(join(world.paths.runtime, 'current')).id).toBe('next');
+});
 
-  renameSync(own, `${own}.aside`);
-  expect(await world.terminal.sh([join(next, 'bin/cw.cjs'), '--version'])).toMatchObject({
+test("a package starts this platform's build from among several, or names the one that it lacks", async () => {
+  const { platform } = factsOf('next/dist');
+  const version = () => world.terminal.sh('~/next/bin/cw.cjs --version');
+  const own = join(world.mkdir('next/platforms'), platform);
+  renameSync(world.path('next/dist'), own);
+  for (const folder of ['next/dist', 'next/platforms/win32-arm64']) {
+    world.write(join(folder, 'build.json'), JSON.stringify({ platform: 'win32-arm64' }));
+    world.write(join(folder, 'cli.cjs'), 'throw new Error("another platform");');
+  }
+  expect(await version()).toMatchObject({ status: 0 });
+  rmSync(own, { recursive: true });
+  expect(await version()).toMatchObject({
     status: 1,
-    stderr: `This CmdWarden was built for win32-arm64. Install the package for ${facts.platform}.\n`,
+    stderr: `This CmdWarden was built for win32-arm64. Install the package for ${platform}.\n`,
   });
 });
 
