@@ -7,9 +7,10 @@ import { lock } from 'proper-lockfile';
 import { bundleAgent, bundleCli, copyPacks } from './build/bundles.mjs';
 import { contentHash, inputStamp } from './build/hashes.mjs';
 import { bundlePage } from './build/page.mjs';
-import { buildNative } from './build/native.mjs';
+import { buildNative, hostTriple, platformOf } from './build/native.mjs';
 import { writeCodeCache, writeManifest } from './build/oclif.mjs';
 import { BuildError, packageJson, root } from './build/project.mjs';
+import { writeThirdParty } from './build/third-party.mjs';
 
 const { values: flags } = parseArgs({ options: { manifest: { type: 'boolean' }, target: { type: 'string' } } });
 const dist = flags.target ? join(root, '.cache', 'dist', flags.target) : join(root, 'dist');
@@ -26,9 +27,12 @@ async function build() {
   await bundleCli(draft);
   await bundlePage(draft);
   await writeManifest(draft);
-  await buildNative(draft, flags.target);
+  const triple = flags.target ?? hostTriple();
+  await buildNative(draft, triple);
+  writeThirdParty(draft, triple);
   const id = contentHash(draft);
-  writeFileSync(join(draft, 'build.json'), `${JSON.stringify({ id, version: packageJson.version })}\n`);
+  const facts = { id, version: packageJson.version, platform: platformOf(triple) };
+  writeFileSync(join(draft, 'build.json'), `${JSON.stringify(facts)}\n`);
   // After the id: the cache's bytes differ from run to run.
   if (!flags.target) await writeCodeCache(draft);
   mkdirSync(dirname(dist), { recursive: true });

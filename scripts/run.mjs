@@ -1,8 +1,9 @@
 // The tasks of package.json. Each does its own set-up, so it works in a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import { crossRust, WINDOWS } from './setup/cross/rust.mjs';
-import { root, run } from './setup/programs.mjs';
+import { fetchConda, root, run } from './setup/programs.mjs';
 import { build, fetchHeavyTools, fetchTestTools } from './setup/steps.mjs';
 
 const JEST = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', 'node_modules/jest/bin/jest.js'];
@@ -43,6 +44,9 @@ const TASKS = {
     const workspace = ['--manifest-path', 'rust-runner/Cargo.toml'];
     run('npx', ['eslint', '--max-warnings=0', '.']);
     run('npx', ['prettier', '--check', '.']);
+    const linters = join(fetchConda('linters', ['actionlint', 'shellcheck']), 'bin');
+    run(join(linters, 'actionlint'), ['-shellcheck', join(linters, 'shellcheck')]);
+    run(join(linters, 'shellcheck'), ['installers/install.sh']);
     run('cargo', ['fmt', ...workspace, '--all', '--check']);
     const clippy = ['clippy', ...workspace, '--quiet', '--locked', '--workspace', '--all-targets'];
     run('cargo', [...clippy, '--', '-D', 'warnings']);

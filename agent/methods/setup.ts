@@ -16,6 +16,7 @@ import type { Vault } from '../../src/vault/vault';
 import type { Call, Topic } from '../call';
 import { uproot } from '../canary/plant';
 import { canaryRecords } from '../canary/records';
+import { stopStartingAtLogin } from './autostart';
 import { flag, shape, text } from './checks';
 import { firstTerminal } from './enrolment';
 import { unhardenFor } from './harden';
@@ -89,6 +90,7 @@ export const topic: Topic<keyof SetupApi> = {
       const undone = removeFromHarnesses({ paths, env: call.env });
       removeCanaries(call, undone);
       await restoreFiles(call, undone);
+      undone.changes.push(...stopStartingAtLogin(call));
       await unhardenAll(call, build, undone);
       // A folder such as ~/.config may have held files of both.
       removeEmptyFolders(createdFolders);

@@ -13,6 +13,7 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   inject: () => import('./inject'),
   console: () => import('./console'),
   passkeys: () => import('./passkeys'),
+  autostart: () => import('./autostart'),
   canary: () => import('./canary'),
   proxy: () => import('./proxy'),
   setup: () => import('./setup'),

@@ -5,9 +5,9 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { BuildError, root, run } from './project.mjs';
 
-const workspace = join(root, 'rust-runner');
+export const workspace = join(root, 'rust-runner');
 // A shell that has just installed Rust does not have it on PATH yet.
-const env = { ...process.env, PATH: [process.env.PATH, join(homedir(), '.cargo', 'bin')].join(delimiter) };
+export const env = { ...process.env, PATH: [process.env.PATH, join(homedir(), '.cargo', 'bin')].join(delimiter) };
 const STATIC = '-C target-feature=+crt-static';
 
 /** By a part of Rust's name for the target: what cargo calls each file, and the flags that it is built with. */
@@ -17,7 +17,7 @@ const SYSTEMS = {
   darwin: { runner: ['cw-runner', ''], addon: ['libcw_system.dylib', ''], usesKeyringAddon: true },
 };
 
-function hostTriple() {
+export function hostTriple() {
   const { stdout } = spawnSync('cargo', ['-vV'], { cwd: workspace, env, encoding: 'utf8' });
   const triple = /^host: (\S+)/m.exec(stdout ?? '')?.[1];
   if (triple) return triple;
@@ -25,6 +25,12 @@ function hostTriple() {
     "CmdWarden's runner is written in Rust, and no working `cargo` was found. Install Rust, then build again:\n" +
       "  curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y",
   );
+}
+
+/** Node's name for a target, such as `linux-x64`. */
+export function platformOf(triple) {
+  const system = triple.includes('windows') ? 'win32' : triple.includes('darwin') ? 'darwin' : 'linux';
+  return `${system}-${triple.startsWith('aarch64') ? 'arm64' : 'x64'}`;
 }
 
 /** Each package has a target folder of its own, since a change of flags would rebuild everything in a shared one. */

@@ -1,6 +1,6 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { build } from './bundler.mjs';
 import { root } from './project.mjs';
 
 const MENU_ENTRY = 'cmdwarden-vault.desktop';

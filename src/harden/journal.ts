@@ -21,6 +21,8 @@ export interface JournalData {
   version: number;
   /** `stores` says where the logins were found. */
   tools: Record<string, { keepLogin: boolean; stores: string[] }>;
+  /** What starts the agent at login. */
+  loginFiles?: string[];
   blocks: Record<string, BlockRecord>;
   createdFolders: string[];
   /** On Windows: the registry values that hold an entry, by name, and the Start Menu's shortcut. */

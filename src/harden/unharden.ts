@@ -57,9 +57,9 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   report.changes.push(...removeStartMenuEntry(journal));
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
-  // Harnesses' hooks and MCP entries start this `cw`.
+  // Harnesses' hooks, MCP entries and the login entry start this `cw`.
   const wrapsServers = Object.values(importsIn(context.vault)).some(({ format }) => format === 'harness-config');
-  const kept = wrapsServers || existsSync(paths.harnessFiles) ? 'cw' : undefined;
+  const kept = wrapsServers || journal.data.loginFiles || existsSync(paths.harnessFiles) ? 'cw' : undefined;
   for (const name of shimsOf(report.tools).filter((each) => each !== kept)) {
     files.removeShim(paths, shimFile(paths, name));
   }

@@ -5,6 +5,7 @@ import type { HardenReport } from '../harden/types';
 import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
+import type { AutostartApi } from './autostart';
 import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
 import type { HookApi } from './hook';
@@ -91,6 +92,7 @@ export interface Undo {
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
 export type Api = CoreApi &
+  AutostartApi &
   BackupApi &
   CanaryApi &
   ConsoleApi &

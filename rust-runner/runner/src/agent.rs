@@ -45,6 +45,11 @@ impl Refusal {
         )
     }
 
+    pub fn no_node() -> Refusal {
+        let text = "CmdWarden: CW_NO_AGENT: its Node is gone. Ask the person to put Node 20.19 or later on PATH and run `cw unlock`, then `cw doctor --fix`.\n";
+        Refusal { text: text.into(), exit_status: REFUSED }
+    }
+
     pub fn report(&self) -> i32 {
         say(&self.text);
         self.exit_status
@@ -148,7 +153,7 @@ pub fn say(text: &str) {
 /// The card uses the terminal itself, and none of the command's three streams.
 fn show_card(home: &Home, id: String) -> Option<Child> {
     let terminal = || os::terminal().ok();
-    let mut command = home.cli(vec!["gate".into(), "--request".into(), id.into()])?.command();
+    let mut command = home.cli(vec!["gate".into(), "--request".into(), id.into()]).ok()?.command();
     command.stdin(os::keyboard().ok()?).stdout(terminal()?).stderr(terminal()?).spawn().ok()
 }
 

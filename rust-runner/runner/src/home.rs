@@ -1,6 +1,8 @@
 //! Where the runner finds its home: from its own location, never from inherited variables.
 
+use crate::agent::Refusal;
 use crate::launch::Launch;
+use crate::node;
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -63,11 +65,13 @@ impl Home {
     }
 
     /// `cw` with these arguments, for this home.
-    pub fn cli(&self, args: Vec<OsString>) -> Option<Launch> {
-        let file = self.launch_file()?;
-        let entry = file.cli.into_iter().find(|path| path.exists())?;
-        let mut launch = Launch::new(file.node, [entry.into()].into_iter().chain(args).collect());
+    pub fn cli(&self, args: Vec<OsString>) -> Result<Launch, Refusal> {
+        let damaged = || Refusal::broken("launch.json is missing or damaged");
+        let file = self.launch_file().ok_or_else(damaged)?;
+        let entry = file.cli.into_iter().find(|path| path.exists()).ok_or_else(damaged)?;
+        let node = node::for_caller(&file.node).ok_or_else(Refusal::no_node)?;
+        let mut launch = Launch::new(node, [entry.into()].into_iter().chain(args).collect());
         launch.set("CW_HOME", &self.root);
-        Some(launch)
+        Ok(launch)
     }
 }

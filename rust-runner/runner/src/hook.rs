@@ -51,7 +51,7 @@ fn ask(home: &Home, harness: &OsStr, may_start: bool) -> Option<Answer> {
     if io::copy(&mut io::stdin(), &mut io::sink()).ok()? > 0 {
         return None;
     }
-    let node = || home.launch_file().filter(|_| may_start).map(|file| file.node);
+    let node = || home.launch_file().filter(|_| may_start).and_then(|file| crate::node::for_agent(&file.node));
     let mut agent = Connection::open(home, node).ok()?;
     let params = json!({ "harness": harness.to_string_lossy(), "payload": String::from_utf8_lossy(&payload) });
     agent.request("hook.run", params).ok()?;

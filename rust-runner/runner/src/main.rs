@@ -10,6 +10,7 @@ mod helper;
 mod home;
 mod hook;
 mod launch;
+mod node;
 #[allow(unsafe_code)]
 #[cfg_attr(target_os = "macos", path = "os/macos/mod.rs")]
 #[cfg_attr(windows, path = "os/windows/mod.rs")]
@@ -60,8 +61,8 @@ extern "C" fn main() -> i32 {
             hook::run(&home, harness, flags.iter().any(|flag| flag == "--start"))
         }
         ("cw" | "cmdwarden", _) => match home.or_named_in_environment().cli(args) {
-            Some(cli) => broken(&format!("Node does not start ({})", os::exec(&cli))),
-            None => broken("launch.json is missing or damaged"),
+            Ok(cli) => broken(&format!("Node does not start ({})", os::exec(&cli))),
+            Err(refusal) => refusal.report(),
         },
         ("git-credential-cmdwarden", _) => shim::credential_helper(&home, &args),
         ("docker-credential-cmdwarden", _) => helper::for_docker(&home, &args),

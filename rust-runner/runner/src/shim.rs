@@ -4,6 +4,7 @@ use crate::REFUSED;
 use crate::agent::{Connection, Frame, Refusal, Unreachable};
 use crate::home::Home;
 use crate::launch::Launch;
+use crate::node;
 use crate::plan::{Plan, exec, no_tool};
 use serde::Deserialize;
 use serde_json::json;
@@ -78,7 +79,7 @@ pub fn credential_helper(home: &Home, args: &[OsString]) -> i32 {
 }
 
 pub fn connect(home: &Home) -> Result<Connection, Unreachable> {
-    Connection::open(home, || Some(home.launch_file()?.node))
+    Connection::open(home, || node::for_agent(&home.launch_file()?.node))
 }
 
 fn depth() -> u32 {
@@ -101,12 +102,14 @@ fn plain_local(home: &Home, tool: &str, args: &[OsString]) -> Option<PathBuf> {
 /// Asks the classifier through Node, which names the real tool for a `local` command and words every refusal.
 pub fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsString]) -> Result<PathBuf, Refusal> {
     let file = home.launch_file().ok_or_else(|| Refusal::broken("launch.json is missing or damaged"))?;
+    let program = node::for_caller(&file.node).ok_or_else(Refusal::no_node)?;
+    let agent_lacks_node = matches!(cause, Unreachable::Down) && node::for_agent(&file.node).is_none();
     let cause = match cause {
         Unreachable::Sandboxed => "sandboxed",
         Unreachable::Down => "down",
     };
     let lead = [home.build.join("offline.mjs").into(), home.root.clone().into(), cause.into(), tool.into()];
-    let mut node = Launch::new(file.node, lead.into_iter().chain(args.iter().cloned()).collect());
+    let mut node = Launch::new(program, lead.into_iter().chain(args.iter().cloned()).collect());
     node.unset("NODE_OPTIONS");
     let no_node = |error| Refusal::broken(&format!("Node does not start ({error})"));
     let mut node =
@@ -117,6 +120,7 @@ pub fn without_agent(home: &Home, cause: Unreachable, tool: &str, args: &[OsStri
     let _ = node.wait();
     match frame {
         Some(Frame { result: Some(plan), .. }) => Ok(plan.path),
+        _ if agent_lacks_node => Err(Refusal::no_node()),
         Some(Frame { error: Some(refusal), .. }) => Err(refusal),
         _ => Err(Refusal::broken("the agent's files are damaged")),
     }

@@ -36,7 +36,8 @@ function call(env: Environment, request: string[]): Promise<unknown> {
     if (!bus.split(';').every((address) => address.startsWith('unix:')))
       return fail('is out of reach: the session bus is not a local socket');
     const options = { env: { DBUS_SESSION_BUS_ADDRESS: bus }, timeout: PATIENCE_MS };
-    const child = execFile(process.execPath, ['-e', ONE_CALL, buildFile('keyring.node')], options, (error, out, err) =>
+    // Not by its path, since this Node may have been uninstalled while the agent ran.
+    const child = execFile('/proc/self/exe', ['-e', ONE_CALL, buildFile('keyring.node')], options, (error, out, err) =>
       error ? fail(`is locked or out of reach (${err.trim() || 'no answer'})`) : resolve(JSON.parse(out)),
     );
     child.stdin?.on('error', () => undefined).end(JSON.stringify(request));

@@ -5,15 +5,12 @@ import { agentPid, expectRefusal, hardened } from './support';
 
 const startWorld = worlds('all');
 let world: World;
-let launchFile: string;
 
 beforeAll(async () => {
   world = await hardened(await startWorld());
-  launchFile = world.read(world.paths.launch);
 });
 
 afterEach(async () => {
-  world.write(world.paths.launch, launchFile);
   await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
 });
 
@@ -46,13 +43,6 @@ test('with an agent that cannot start', async () => {
   world.write(file, code);
   expect([local, outcomes[0]]).toMatchObject([{ stdout: 'feature\n' }, WORKED]);
   expectRefusal(outcomes[1], 'CW_NO_AGENT');
-});
-
-test('with Node gone', async () => {
-  await world.terminal.ok('cw agent stop');
-  world.write(world.paths.launch, JSON.stringify({ ...JSON.parse(launchFile), node: world.path('no-node') }));
-  expect(await world.terminal.ok('git status --short && git log -1 --format=%s')).toBe('Add a feature');
-  expectRefusal(await world.terminal.sh('git push'), 'CW_NO_AGENT');
 });
 
 test.each([
