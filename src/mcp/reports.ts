@@ -1,10 +1,10 @@
-import { join, sep } from 'node:path';
 import { isBuiltIn } from '../classify/packs';
 import { call } from '../cli/client';
 import { FIXES } from '../diagnostics/codes';
 import { CwError } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { stepsOf } from '../hook/shell-line';
+import { isWithin } from '../platform/confinement/paths';
 import { findSecrets } from '../scan/find-secrets';
 import { replaceFound } from '../secrets/finder';
 import { maskFor, referencedName, referenceTo } from '../secrets/reference';
@@ -40,7 +40,7 @@ export async function explainLine(paths: HomePaths, line: string): Promise<objec
 export async function secretsHere(paths: HomePaths): Promise<ListedSecret[]> {
   const all = await call(paths, 'secrets.list', {});
   const here = all
-    .filter(({ project }) => !project || join(process.cwd(), sep).startsWith(join(project, sep)))
+    .filter(({ project }) => !project || isWithin(process.cwd(), project))
     .sort((one, other) => (one.project ?? '').length - (other.project ?? '').length);
   return [...new Map(here.map((secret) => [secret.name, secret])).values()];
 }

@@ -116,7 +116,10 @@ function addRuns(server: McpServer, runs: Runs): void {
 
 /** Serves until the client hangs up. No command outlives that. */
 export async function serve(paths: HomePaths, version: string): Promise<void> {
-  const server = new McpServer({ name: SERVER_NAME, version }, { instructions: INSTRUCTIONS });
+  const server = new McpServer(
+    { name: SERVER_NAME, version },
+    { instructions: [INSTRUCTIONS, process.env.CW_GUARD_NOTE].join('\n').trim() },
+  );
   const runs = new Runs(paths);
   addReports(server, paths);
   addRuns(server, runs);

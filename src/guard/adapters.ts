@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import { parse as parseToml } from '@decimalturn/toml-patch';
+import { parse as parseJson } from 'jsonc-parser/lib/esm/main.js';
+import type { Environment } from '../classify/types';
+import { attempt } from '../diagnostics/error';
+import { userHome } from '../harden/user-files';
+import { locate } from '../harnesses/lookup';
+import type { Profile } from '../harnesses/types';
+import { readText } from '../home/files';
+
+export interface Start {
+  env: Environment;
+  args: string[];
+  /** The text of one of the harness's own files, named as in its profile. */
+  read(path: string): string;
+}
+
+/** What the model is told. `folder` holds it under each name that a harness looks for. */
+export interface Note {
+  text: string;
+  folder: string;
+}
+
+/** What one harness needs beyond its profile. */
+interface Adapter {
+  /** More variables that its settings name as the model's key. */
+  modelKeys?(start: Start): string[];
+  /** Folders that it writes, besides its home. */
+  folders?(env: Environment): string[];
+  /** JSON files that it writes outside those. */
+  files?: string[];
+  /** Arguments that go before the person's own. */
+  args?(start: Start, note: Note | undefined): string[];
+  env?(start: Start, note: Note): Environment;
+}
+
+export const NOTE_FILES = ['AGENTS.md', 'GEMINI.md', '.github/instructions/cmdwarden.instructions.md'] as const;
+const AWS_KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'];
+
+const namesIn = (text: string, pattern: RegExp): string[] =>
+  Array.from(text.matchAll(pattern), ([, name = '']) => name);
+
+const ADAPTERS: Record<string, Adapter> = {
+  'claude-code': {
+    modelKeys: ({ env, read }) => [
+      'ANTHROPIC_CUSTOM_HEADERS',
+      'ANTHROPIC_FOUNDRY_API_KEY',
+      ...(env.CLAUDE_CODE_USE_BEDROCK || read('~/.claude/settings.json').includes('_USE_BEDROCK') ? AWS_KEYS : []),
+    ],
+    files: ['~/.claude.json'],
+    // Of two such flags it takes the last, so the person's own stands.
+    args: (_start, note) => (note ? ['--append-system-prompt', note.text] : []),
+  },
+  codex: {
+    modelKeys: ({ args, read }) =>
+      namesIn([read('~/.codex/config.toml'), ...args].join('\n'), /^[^#\n]*\benv_key\s*=\s*["']?(\w+)/gm),
+    args({ args, read }, note) {
+      const own: unknown = attempt(() => parseToml(read('~/.codex/config.toml')).developer_instructions);
+      const text = JSON.stringify([own, note?.text].filter(Boolean).join('\n\n'));
+      // Its daemon would run commands outside, with the environment of whichever session started it.
+      return [
+        ...(args.includes('--no-daemon') ? [] : ['--no-daemon']),
+        ...(note ? ['-c', `developer_instructions=${text}`] : []),
+      ];
+    },
+  },
+  gemini: {
+    args: (_start, note) => (note ? [`--include-directories=${note.folder}`] : []),
+  },
+  copilot: {
+    modelKeys({ env, read }) {
+      const hasOther = env.COPILOT_GITHUB_TOKEN || env.COPILOT_PROVIDER_BASE_URL;
+      const isSignedIn = /logged_?in_?user/i.test(read('~/.copilot/config.json'));
+      return hasOther || isSignedIn ? ['COPILOT_PROVIDER_BEARER_TOKEN'] : ['GH_TOKEN', 'GITHUB_TOKEN'];
+    },
+    env: ({ env }, { folder }) => ({
+      COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, folder].filter(Boolean).join(),
+    }),
+  },
+  opencode: {
+    modelKeys: ({ read }) =>
+      namesIn(
+        ['~/.config/opencode/', '']
+          .flatMap((folder) => ['json', 'jsonc'].map((end) => read(`${folder}opencode.${end}`)))
+          .join(),
+        /"apiKey"\s*:\s*"\{env:(\w+)\}/g,
+      ),
+    folders: (env) => [
+      join(env.XDG_DATA_HOME || join(userHome(env), '.local/share'), 'opencode'),
+      join(env.XDG_STATE_HOME || join(userHome(env), '.local/state'), 'opencode'),
+    ],
+    env({ env }, { folder }) {
+      const own = (parseJson(env.OPENCODE_CONFIG_CONTENT ?? '') ?? {}) as { instructions?: string[] };
+      const instructions = [own.instructions ?? [], join(folder, NOTE_FILES[0])].flat();
+      return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, instructions }) };
+    },
+  },
+};
+
+export const adapterOf = ({ id }: Profile): Adapter => ADAPTERS[id] ?? {};
+
+export function startOf(profile: Profile, env: Environment, args: string[]): Start {
+  return { env, args, read: (path) => attempt(() => readText(locate(profile, path, env))) ?? '' };
+}
+
+/** Where it keeps its settings, its login and its sessions. */
+export function ownPlaces(profile: Profile, env: Environment): { folders: string[]; files: string[] } {
+  const { folders, files = [] } = adapterOf(profile);
+  return {
+    folders: [locate(profile, profile.home, env), ...(folders?.(env) ?? [])],
+    files: files.map((path) => locate(profile, path, env)),
+  };
+}

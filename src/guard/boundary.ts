@@ -1,0 +1,132 @@
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Environment } from '../classify/types';
+import { attempt, CwError } from '../diagnostics/error';
+import { userHome } from '../harden/user-files';
+import { readText } from '../home/files';
+import type { HomePaths } from '../home/paths';
+import { isWithin, resolvedPath } from '../platform/confinement/paths';
+import type { Boundary } from '../platform/confinement/types';
+import { CREDENTIAL_FILES, placesOf } from '../scan/credential-files';
+import { secretFileAt } from '../scan/known-files';
+import { CACHES, CREDENTIALS, PUBLIC_SSH_FILE, SETTINGS_FILE, STARTUP_FILES } from './places';
+
+export interface Needs {
+  paths: HomePaths;
+  env: Environment;
+  project: string[];
+  /** The harness's settings and login. */
+  own: string[];
+  /** From the person's flags. They open even what is hidden. */
+  read: string[];
+  write: string[];
+  sockets: string[];
+  usual: Partial<Boundary>;
+}
+
+/** The rest of CmdWarden's home is what shims and clients read. */
+const PRIVATE_ENTRY = /^(vault|audit|journal|policy|last-use|originals)/;
+const TEMPORARY = ['/tmp', '/var/tmp'];
+
+const entriesOf = (folder: string): string[] =>
+  (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+const resolved = (paths: (string | undefined)[]): string[] => [
+  ...new Set(paths.flatMap((path) => (path ? [resolvedPath(path)] : []))),
+];
+
+/** A worktree's data lies in its main repository. `.git` can be rewritten from inside, so that must point back. */
+function sharedRepository(dotGit: string): string[] {
+  const target = /^gitdir: (.+)/.exec(attempt(() => readText(dotGit)) ?? '')?.[1]?.trim();
+  const gitDir = target && resolvedPath(resolve(dirname(dotGit), target));
+  if (!gitDir) return [];
+  const back = attempt(() => readText(join(gitDir, 'gitdir')))?.trim();
+  if (back && basename(dirname(gitDir)) === 'worktrees' && resolvedPath(resolve(gitDir, back)) === dotGit)
+    return [dirname(dirname(gitDir))];
+  const worktree = /^\s*worktree = (.+)/m.exec(attempt(() => readText(join(gitDir, 'config'))) ?? '')?.[1];
+  return worktree && resolvedPath(resolve(gitDir, worktree)) === dirname(dotGit) ? [gitDir] : [];
+}
+
+/** The repository that this folder is in, or else the folder. */
+export function projectFolders(cwd: string, env: Environment): string[] {
+  const home = resolvedPath(userHome(env));
+  const isShared = (folder: string): boolean => isWithin(home, folder) || resolved(TEMPORARY).includes(folder);
+  for (let folder = cwd; !isShared(folder); folder = dirname(folder)) {
+    const dotGit = join(folder, '.git');
+    if (existsSync(dotGit)) return [folder, ...sharedRepository(dotGit)];
+  }
+  return [cwd];
+}
+
+function credentialPaths(home: string, env: Environment): { hidden: string[]; settings: string[] } {
+  const known = CREDENTIAL_FILES.flatMap((file) => placesOf(file, env));
+  const inSsh = entriesOf(join(home, '.ssh'));
+  const isPublic = (path: string): boolean => PUBLIC_SSH_FILE.test(basename(path));
+  const named = [env.XAUTHORITY, env.GNUPGHOME, env.GOOGLE_APPLICATION_CREDENTIALS, env.HISTFILE];
+  const moved = Object.entries({ '.config/': env.XDG_CONFIG_HOME, '.local/share/': env.XDG_DATA_HOME }).flatMap(
+    ([usual, base]) =>
+      base
+        ? CREDENTIALS.filter((path) => path.startsWith(usual)).map((path) => join(base, path.slice(usual.length)))
+        : [],
+  );
+  const listed = CREDENTIALS.map((path) => join(home, path));
+  // A key may be a link to somewhere else.
+  const hidden = resolved([...known, ...listed, ...moved, ...named, ...inSsh.filter((path) => !isPublic(path))]);
+  const harmless = known.filter((path) => SETTINGS_FILE.test(basename(path)) && !secretFileAt(path, env));
+  return {
+    hidden: hidden.filter((path) => !isWithin(home, path) && !path.startsWith('/dev/')),
+    settings: resolved([...harmless, ...inSsh.filter(isPublic)]).filter((path) => existsSync(path)),
+  };
+}
+
+/** A program may open `/dev/stdout` again, when that is a file. */
+function ownStreams(): string[] {
+  return resolved(['/dev/stdout', '/dev/stderr']).filter((path) => attempt(() => lstatSync(path).isFile()));
+}
+
+export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Boundary {
+  const home = resolvedPath(userHome(env));
+  const root = resolvedPath(paths.root);
+  const [own, read, write] = [resolved(needs.own), resolved(needs.read), resolved(needs.write)];
+  const forbidden = [...project, ...read, ...write].find((path) => isWithin(path, root));
+  if (forbidden) {
+    const fix = 'Start it in your project, and name no path in there.';
+    throw new CwError('CW_USAGE', `${forbidden} is part of CmdWarden's own files`, fix);
+  }
+  const credentials = credentialPaths(home, env);
+  const isOwn = (path: string): boolean => own.some((folder) => isWithin(path, folder));
+  const hidden = [
+    root,
+    ...resolved(usual.hidden ?? []),
+    ...credentials.hidden.filter((path) => !isOwn(path) && ![...read, ...write].includes(path)),
+  ];
+  const isOpen = (path: string): boolean => !credentials.hidden.some((closed) => isWithin(path, closed));
+  // The home folder is never writable whole: a new start-up file could be put there.
+  const inHome = [...project, ...write].some((folder) => isWithin(home, folder)) ? entriesOf(home) : [];
+  const plain = inHome.filter((path) => !basename(path).startsWith('.') && !lstatSync(path).isSymbolicLink());
+  const startup = resolved([env.ZDOTDIR, env.ENV, env.BASH_ENV, ...STARTUP_FILES.map((path) => join(home, path))]);
+  const scratch = resolved([...TEMPORARY, tmpdir(), env.XDG_CACHE_HOME, ...CACHES.map((path) => join(home, path))]);
+  const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));
+  return {
+    hidden,
+    shown: [
+      ...forShims,
+      ...credentials.settings,
+      ...read.filter((path) => !isOpen(path) && !hidden.some((each) => isWithin(each, path))),
+    ],
+    writable: [
+      ...[...project, ...plain, ...scratch].filter(isOpen),
+      ...own,
+      ...write,
+      ...ownStreams(),
+      ...(usual.writable ?? []),
+    ],
+    frozen: [home, ...startup.filter((path) => !write.includes(path))],
+    sockets: resolved([paths.run, ...needs.sockets, ...(usual.sockets ?? [])]),
+  };
+}
+
+/** The closed path that keeps new files from being made directly in this folder, if one does. */
+export function closedPathIn({ hidden, frozen }: Boundary, folder: string): string | undefined {
+  return [...frozen, ...hidden].find((path) => isWithin(path, resolvedPath(folder)));
+}

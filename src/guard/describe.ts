@@ -1,0 +1,61 @@
+import type { Environment } from '../classify/types';
+import { count, fields, hint } from '../cli/format';
+import { commandLine, printable } from '../diagnostics/printable';
+import { tilde } from '../harden/user-files';
+import { secretFileAt } from '../scan/known-files';
+import { closedPathIn } from './boundary';
+import type { GuardPlan } from './plan';
+
+/** What the person will run into, said before the harness takes the screen. */
+function surprises({ confinement }: GuardPlan, env: Environment): string[] {
+  if (!confinement) return [];
+  const {
+    boundary,
+    project: [folder = ''],
+  } = confinement;
+  const closed = closedPathIn(boundary, folder);
+  const logins = boundary.hidden
+    .map((path) => secretFileAt(path, env))
+    .filter((file) => file?.kind === 'credential-file');
+  const fixes = [...new Set(logins.flatMap((file) => file?.fix ?? []))];
+  return [
+    ...(closed
+      ? [
+          `No new file can be made directly in ${tilde(folder, env)}, since ${tilde(closed, env)} is protected. Start in a project's own folder.`,
+        ]
+      : []),
+    ...(fixes.length > 0 ? [`Logins in plain files are out of its reach until you run: ${fixes.join('; ')}`] : []),
+  ];
+}
+
+export function planReport(plan: GuardPlan, env: Environment): string[] {
+  const { name, program, replaced, kept, allowed, confinement } = plan;
+  const rows = (label: string, lines: string[]) =>
+    lines.map((line, index): [string, string] => [index ? '' : label, line]);
+  const stored = replaced.map(
+    ({ variable, hosts }) => `${variable}, for cw inject${hosts.map((host) => `, ${host}`).join('')}`,
+  );
+  return [
+    ...fields([
+      ['Starts', `${name}, ${tilde(program, env)}`],
+      ...rows('Replaces', stored.length > 0 ? stored : ['nothing: no variable looks like a credential']),
+      ['Keeps', kept.join(', ')],
+      ...rows('Allows', allowed.map(commandLine)),
+      ['Confined', confinement ? `by ${confinement.by}` : 'no'],
+      ...rows('Project', confinement?.project.map((path) => tilde(path, env)) ?? []),
+    ]),
+    ...surprises(plan, env).map(printable),
+    hint('Nothing was stored or started.'),
+  ];
+}
+
+export function startNotice(plan: GuardPlan, env: Environment): string {
+  const { name, replaced, confinement } = plan;
+  const names = replaced.map(({ variable }) => variable).join(', ');
+  const references = names ? ` ${count(replaced.length, 'credential')} replaced: ${names}.` : '';
+  const lines = [
+    `${name} is guarded${confinement ? ' and' : ', but not'} confined.${references}`,
+    ...surprises(plan, env),
+  ];
+  return lines.map((line) => `CmdWarden: ${printable(line)}\n`).join('');
+}

@@ -1,0 +1,3 @@
+export { planReport } from './describe';
+export { planGuard } from './plan';
+export { startGuarded } from './start';

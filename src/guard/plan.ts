@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { splitWords } from '../classify/split-words';
+import type { Environment } from '../classify/types';
+import { attempt, CwError } from '../diagnostics/error';
+import { profileNamed } from '../harnesses/lookup';
+import type { Profile } from '../harnesses/types';
+import type { HomePaths } from '../home/paths';
+import { findProgram } from '../inject/command';
+import { confinement } from '../platform/confinement';
+import type { Boundary } from '../platform/confinement/types';
+import { kindOfSetting } from '../scan/find-secrets';
+import { isSecretName } from '../secrets/reference';
+import { adapterOf, ownPlaces, startOf } from './adapters';
+import { boundaryFor, projectFolders } from './boundary';
+import { hostsFor } from './services';
+
+export interface Options {
+  harness: string;
+  args: string[];
+  command?: string;
+  allowCommands: string[];
+  keep: string[];
+  confine: boolean;
+  allowRead: string[];
+  allowWrite: string[];
+  allowSockets: string[];
+}
+
+/** What `cw run` would do. It holds no value, and making it changes nothing. */
+export interface GuardPlan {
+  harness: string;
+  name: string;
+  program: string;
+  replaced: { variable: string; hosts: string[] }[];
+  /** Credentials that stay as they are. */
+  kept: string[];
+  allowed: string[][];
+  confinement: { by: string; project: string[]; boundary: Boundary } | null;
+}
+
+/** CmdWarden's own settings, those that the proxy's replace, and ones that only look like credentials. */
+const NO_CREDENTIAL = /^(CW_\w+|https?_proxy|GIT_CONFIG_KEY_\d+|GPG_KEYS?|SSH_AUTH_SOCK|LS_COLORS)$/i;
+
+function programOf(profile: Profile, { command }: Options, env: Environment): string {
+  const place = { cwd: process.cwd(), path: env.PATH };
+  if (command !== undefined) return resolve(findProgram(command, place));
+  const [name] = profile.programs;
+  const found = name && attempt(() => findProgram(name, place));
+  if (found) return found;
+  const fix = `Name its program with \`cw run ${profile.id} --command PATH\`.`;
+  if (name) throw new CwError('CW_NO_TOOL', `there is no ${name} on PATH`, `Install ${profile.name}. ${fix}`);
+  throw new CwError('CW_USAGE', `${profile.name} is part of an editor, and has no command of its own`, fix);
+}
+
+function wordsOf(line: string, env: Environment): string[] {
+  const words = splitWords(line, { comments: false });
+  if (!words?.[0]) {
+    const fix = "Write it as in --allow-command 'npm test'.";
+    throw new CwError('CW_USAGE', '--allow-command needs a command, with its quotes closed', fix);
+  }
+  findProgram(words[0], { cwd: process.cwd(), path: env.PATH });
+  return words;
+}
+
+export function cannotConfine(cause: string): CwError {
+  return new CwError('CW_NO_CONFINEMENT', `this system cannot confine a harness: ${cause}`);
+}
+
+export function confinementFor(paths: HomePaths, options: Options, env: Environment): GuardPlan['confinement'] {
+  if (!options.confine) return null;
+  if (!confinement) throw cannotConfine('CmdWarden does that on Linux and macOS only');
+  const obstacle = confinement.obstacle();
+  if (obstacle) throw cannotConfine(obstacle);
+  const { allowRead: read, allowWrite: write, allowSockets: sockets } = options;
+  const missing = [...read, ...write, ...sockets].find((path) => !existsSync(path));
+  if (missing !== undefined)
+    throw new CwError('CW_USAGE', `${missing} does not exist`, 'Make it first, or check the path.');
+  const project = projectFolders(process.cwd(), env);
+  const own = Object.values(ownPlaces(profileNamed(options.harness), env)).flat();
+  const boundary = boundaryFor({ paths, env, project, own, read, write, sockets, usual: confinement.usual() });
+  return { by: confinement.name, project, boundary };
+}
+
+export function planGuard(paths: HomePaths, options: Options, env: Environment): GuardPlan {
+  const profile = profileNamed(options.harness);
+  const program = programOf(profile, options, env);
+  const modelKeys = adapterOf(profile).modelKeys?.(startOf(profile, env, options.args)) ?? [];
+  const stays = new Set([...profile.modelKeys, ...modelKeys, ...options.keep]);
+  const credentials = Object.keys(env)
+    .filter((variable) => !NO_CREDENTIAL.test(variable) && !variable.startsWith('BASH_FUNC_'))
+    .filter((variable) => kindOfSetting(variable, env[variable] ?? ''))
+    .sort();
+  const unnamed = options.keep.find((variable) => !isSecretName(variable));
+  if (unnamed !== undefined)
+    throw new CwError('CW_USAGE', "--keep takes a variable's name", 'Write it as in --keep MY_KEY.');
+  return {
+    harness: profile.id,
+    name: profile.name,
+    program,
+    replaced: credentials
+      .filter((variable) => !stays.has(variable))
+      .map((variable) => ({ variable, hosts: hostsFor(variable, env) })),
+    kept: credentials.filter((variable) => stays.has(variable)),
+    allowed: options.allowCommands.map((line) => wordsOf(line, env)),
+    confinement: confinementFor(paths, options, env),
+  };
+}

@@ -1,0 +1,120 @@
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync, writeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import type { Environment } from '../classify/types';
+import { call } from '../cli/client';
+import { creationLines, openVault } from '../cli/open-vault';
+import { attempt, CwError, toCwError } from '../diagnostics/error';
+import { commandLine } from '../diagnostics/printable';
+import { userHome } from '../harden/user-files';
+import { profileNamed } from '../harnesses/lookup';
+import type { Profile } from '../harnesses/types';
+import type { HomePaths } from '../home/paths';
+import { GUARD_VARIABLE, guardValue } from '../launcher/guarded';
+import { platform } from '../platform';
+import { confinement } from '../platform/confinement';
+import { isWithin, resolvedPath } from '../platform/confinement/paths';
+import type { Boundary } from '../platform/confinement/types';
+import { shellVariables } from '../proxy/environment';
+import { referenceTo } from '../secrets/reference';
+import { adapterOf, ownPlaces, startOf } from './adapters';
+import { closedPathIn } from './boundary';
+import { startNotice } from './describe';
+import { noteText, writeNote } from './note';
+import { cannotConfine, confinementFor, type GuardPlan, type Options } from './plan';
+
+/** They lead to what is out of reach, and a program does better knowing that there is none. */
+const DESKTOP_VARIABLES = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'DBUS_SESSION_BUS_ADDRESS', 'TMUX', 'TMUX_PANE'];
+
+const say = (text: string): void => void attempt(() => writeSync(2, text));
+
+function change(variables: Environment): void {
+  for (const [name, value] of Object.entries(variables)) {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+}
+
+async function ensureVault(paths: HomePaths): Promise<void> {
+  if ((await call(paths, 'status', {})).vault === 'unlocked') return;
+  // A harness must not show the person a prompt for their passphrase.
+  if ((await call(paths, 'whoami', {})).key.startsWith('harness:'))
+    throw new CwError('CW_LOCKED', 'the vault is not open');
+  const opened = await openVault(paths);
+  if (opened.created) say(`${creationLines(opened).join('\n')}\n`);
+}
+
+/** It would make these itself on its first start, and inside it may not. */
+function makeOwnPlaces(profile: Profile, env: Environment): void {
+  const { folders, files } = ownPlaces(profile, env);
+  const caches = [env.XDG_CACHE_HOME || join(userHome(env), '.cache'), join(userHome(env), '.npm')];
+  for (const folder of [...folders, ...caches, ...files.map(dirname)])
+    attempt(() => mkdirSync(folder, { recursive: true, mode: 0o700 }));
+  for (const file of files)
+    if (!existsSync(file)) attempt(() => writeFileSync(file, '{}\n', { mode: 0o600, flag: 'wx' }));
+}
+
+function confinedVariables(boundary: Boundary, env: Environment): Environment {
+  const agent = env.SSH_AUTH_SOCK && resolvedPath(env.SSH_AUTH_SOCK);
+  const isReachable = agent && boundary.sockets.some((folder) => isWithin(agent, folder));
+  const gone = [...DESKTOP_VARIABLES, ...(isReachable ? [] : ['SSH_AUTH_SOCK'])];
+  // Where the home folder lies under /tmp, no new file can be made there.
+  const temporary = closedPathIn(boundary, tmpdir()) && resolvedPath(mkdtempSync(join(tmpdir(), 'cw-run-')));
+  if (temporary) boundary.writable.push(temporary);
+  return {
+    ...Object.fromEntries(gone.map((name) => [name, undefined])),
+    ...(temporary && { TMPDIR: temporary, CLAUDE_CODE_TMPDIR: temporary }),
+  };
+}
+
+/** A program that `--command` names may be a wrapper or a shell, which knows none of the harness's flags. */
+function takesItsFlags(profile: Profile, { command }: Options, program: string): boolean {
+  return command === undefined || profile.folders.some((part) => resolvedPath(program).includes(part));
+}
+
+function enter(boundary: Boundary, argv: string[]): string[] {
+  try {
+    return confinement?.enter(boundary, argv) ?? [];
+  } catch (error) {
+    throw cannotConfine(toCwError(error).message);
+  }
+}
+
+/** Turns this process into the harness, so that the terminal, signals and exit status are its own. */
+export async function startGuarded(paths: HomePaths, options: Options, plan: GuardPlan): Promise<never> {
+  const env = { ...process.env };
+  const profile = profileNamed(plan.harness);
+  await ensureVault(paths);
+  const proxy = shellVariables(paths, await call(paths, 'proxy.start', {}), env);
+  const secrets = plan.replaced.map((each) => ({ ...each, value: env[each.variable] ?? '' }));
+  const { variables, socket } = await call(paths, 'guard.start', {
+    harness: profile.id,
+    secrets,
+    allowed: plan.allowed,
+  });
+
+  const note = variables.length > 0 ? writeNote(paths, noteText(variables, plan.allowed.map(commandLine))) : undefined;
+  const [adapter, start] = [adapterOf(profile), startOf(profile, env, options.args)];
+  const flags = takesItsFlags(profile, options, plan.program) ? adapter.args?.(start, note) : undefined;
+  const folders = (env.PATH ?? platform.trustedPath).split(delimiter).filter((folder) => folder !== paths.bin);
+  change({
+    ...proxy,
+    ...Object.fromEntries(variables.map(({ variable, name }) => [variable, referenceTo(name)])),
+    ...(note && { CW_GUARD_NOTE: note.text, ...adapter.env?.(start, note) }),
+    PATH: [paths.bin, ...folders].join(delimiter),
+    [GUARD_VARIABLE]: guardValue(profile.id, process.pid),
+  });
+  let argv = [plan.program, ...(flags ?? []), ...options.args];
+
+  if (options.confine) makeOwnPlaces(profile, env);
+  // The plan's own boundary is from before the agent and this function made their files.
+  const confined = confinementFor(paths, { ...options, allowSockets: [...options.allowSockets, socket] }, env);
+  if (process.stderr.isTTY) say(startNotice(plan, env));
+  if (confined) {
+    change(confinedVariables(confined.boundary, env));
+    argv = enter(confined.boundary, argv);
+  }
+  const cause = platform.replaceProcess(argv);
+  const fix = "Check the program, and a script's first line, such as #!/bin/sh.";
+  throw new CwError('CW_NO_TOOL', `${plan.program} does not start: ${cause}`, fix);
+}

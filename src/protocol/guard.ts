@@ -1,0 +1,21 @@
+import type { Method, None } from './method';
+
+export interface GuardedVariable {
+  variable: string;
+  /** Of its secret. That is the variable's own, unless it was taken by another value. */
+  name: string;
+  hosts: string[];
+}
+
+export interface GuardApi {
+  /**
+   * Stores the values, enrols the harness, lets `allowed` use them until the caller exits, and marks the caller, which
+   * is about to become that harness. `socket` is the one that gh must reach.
+   */
+  'guard.start': Method<
+    { harness: string; secrets: { variable: string; value: string; hosts: string[] }[]; allowed: string[][] },
+    { variables: GuardedVariable[]; socket: string }
+  >;
+  /** The harness above the caller that `cw run` started. */
+  'guard.status': Method<None, { harness: string | null }>;
+}
