@@ -79,6 +79,13 @@ function credentialPaths(home: string, env: Environment): { hidden: string[]; se
   };
 }
 
+/** A cache may be a link to another disk. One to elsewhere in the home would open what is not a cache. */
+function cachesIn(home: string): string[] {
+  return CACHES.map((path) => join(home, path)).filter(
+    (path) => resolvedPath(path) === path || !isWithin(resolvedPath(path), home),
+  );
+}
+
 /** A program may open `/dev/stdout` again, when that is a file. */
 function ownStreams(): string[] {
   return resolved(['/dev/stdout', '/dev/stderr']).filter((path) => attempt(() => lstatSync(path).isFile()));
@@ -95,17 +102,19 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
   }
   const credentials = credentialPaths(home, env);
   const isOwn = (path: string): boolean => own.some((folder) => isWithin(path, folder));
+  const isAllowed = (path: string): boolean =>
+    write.includes(path) || read.some((folder) => isWithin(path, folder) && !isWithin(home, folder));
   const hidden = [
     root,
     ...resolved(usual.hidden ?? []),
-    ...credentials.hidden.filter((path) => !isOwn(path) && ![...read, ...write].includes(path)),
+    ...credentials.hidden.filter((path) => !isOwn(path) && !isAllowed(path)),
   ];
   const isOpen = (path: string): boolean => !credentials.hidden.some((closed) => isWithin(path, closed));
   // The home folder is never writable whole: a new start-up file could be put there.
   const inHome = [...project, ...write].some((folder) => isWithin(home, folder)) ? entriesOf(home) : [];
   const plain = inHome.filter((path) => !basename(path).startsWith('.') && !lstatSync(path).isSymbolicLink());
   const startup = resolved([env.ZDOTDIR, env.ENV, env.BASH_ENV, ...STARTUP_FILES.map((path) => join(home, path))]);
-  const scratch = resolved([...TEMPORARY, tmpdir(), env.XDG_CACHE_HOME, ...CACHES.map((path) => join(home, path))]);
+  const scratch = resolved([...TEMPORARY, tmpdir(), env.XDG_CACHE_HOME, ...cachesIn(home)]);
   const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));
   return {
     hidden,

@@ -19,6 +19,7 @@ function surprises({ confinement }: GuardPlan, env: Environment): string[] {
     .filter((file) => file?.kind === 'credential-file');
   const fixes = [...new Set(logins.flatMap((file) => file?.fix ?? []))];
   return [
+    ...(confinement.remark ? [confinement.remark] : []),
     ...(closed
       ? [
           `No new file can be made directly in ${tilde(folder, env)}, since ${tilde(closed, env)} is protected. Start in a project's own folder.`,

@@ -8,6 +8,7 @@ import type { Profile } from '../harnesses/types';
 import type { HomePaths } from '../home/paths';
 import { findProgram } from '../inject/command';
 import { confinement } from '../platform/confinement';
+import { resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { kindOfSetting } from '../scan/find-secrets';
 import { isSecretName } from '../secrets/reference';
@@ -32,11 +33,13 @@ export interface GuardPlan {
   harness: string;
   name: string;
   program: string;
+  /** A program that `--command` names may be a wrapper or a shell, which knows none of the harness's flags. */
+  takesItsFlags: boolean;
   replaced: { variable: string; hosts: string[] }[];
   /** Credentials that stay as they are. */
   kept: string[];
   allowed: string[][];
-  confinement: { by: string; project: string[]; boundary: Boundary } | null;
+  confinement: { by: string; project: string[]; boundary: Boundary; remark?: string } | null;
 }
 
 /** CmdWarden's own settings, those that the proxy's replace, and ones that only look like credentials. */
@@ -85,7 +88,16 @@ export function confinementFor(paths: HomePaths, options: Options, env: Environm
 export function planGuard(paths: HomePaths, options: Options, env: Environment): GuardPlan {
   const profile = profileNamed(options.harness);
   const program = programOf(profile, options, env);
-  const modelKeys = adapterOf(profile).modelKeys?.(startOf(profile, env, options.args)) ?? [];
+  const takesItsFlags =
+    options.command === undefined || profile.folders.some((part) => resolvedPath(program).includes(part));
+  const [adapter, start] = [adapterOf(profile), startOf(profile, env, options)];
+  const confined = confinementFor(paths, options, env);
+  const off = confined && takesItsFlags && adapter.sandboxOff?.(start);
+  if (off) {
+    const fix = `Choose one: add --no-confine to keep its own, or give it \`${off}\` after the -- to keep CmdWarden's.`;
+    throw new CwError('CW_NO_CONFINEMENT', `${profile.name}'s own sandbox is on, and cannot start inside another`, fix);
+  }
+  const modelKeys = adapter.modelKeys?.(start) ?? [];
   const stays = new Set([...profile.modelKeys, ...modelKeys, ...options.keep]);
   const credentials = Object.keys(env)
     .filter((variable) => !NO_CREDENTIAL.test(variable) && !variable.startsWith('BASH_FUNC_'))
@@ -98,11 +110,12 @@ export function planGuard(paths: HomePaths, options: Options, env: Environment):
     harness: profile.id,
     name: profile.name,
     program,
+    takesItsFlags,
     replaced: credentials
       .filter((variable) => !stays.has(variable))
       .map((variable) => ({ variable, hosts: hostsFor(variable, env) })),
     kept: credentials.filter((variable) => stays.has(variable)),
     allowed: options.allowCommands.map((line) => wordsOf(line, env)),
-    confinement: confinementFor(paths, options, env),
+    confinement: confined && { ...confined, remark: takesItsFlags ? adapter.whenConfined : undefined },
   };
 }

@@ -67,11 +67,6 @@ function confinedVariables(boundary: Boundary, env: Environment): Environment {
   };
 }
 
-/** A program that `--command` names may be a wrapper or a shell, which knows none of the harness's flags. */
-function takesItsFlags(profile: Profile, { command }: Options, program: string): boolean {
-  return command === undefined || profile.folders.some((part) => resolvedPath(program).includes(part));
-}
-
 function enter(boundary: Boundary, argv: string[]): string[] {
   try {
     return confinement?.enter(boundary, argv) ?? [];
@@ -94,8 +89,8 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   });
 
   const note = variables.length > 0 ? writeNote(paths, noteText(variables, plan.allowed.map(commandLine))) : undefined;
-  const [adapter, start] = [adapterOf(profile), startOf(profile, env, options.args)];
-  const flags = takesItsFlags(profile, options, plan.program) ? adapter.args?.(start, note) : undefined;
+  const [adapter, start] = [adapterOf(profile), startOf(profile, env, options)];
+  const flags = plan.takesItsFlags ? adapter.args?.(start, note) : undefined;
   const folders = (env.PATH ?? platform.trustedPath).split(delimiter).filter((folder) => folder !== paths.bin);
   change({
     ...proxy,
