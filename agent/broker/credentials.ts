@@ -1,6 +1,7 @@
 import { CwError } from '../../src/diagnostics/error';
 import { loginName } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
+import { ownToken } from '../guard/own-token';
 import { gitOrigins, isHosted, loginHost, onlyLoginForGit } from '../runs/hosts';
 import { placeholderIn } from '../runs/placeholder';
 import type { Disguises } from './echoes';
@@ -54,7 +55,13 @@ export function credentialFor(exchange: Exchange): Credential | undefined {
 
   const lent = run.lent.get(placeholder);
   const own = lent ? undefined : run.ownTokens[isHosted(origin.host) ? 'hosted' : 'enterprise'];
-  if (own) return credential({ secret: own, placeholder, user, scheme });
+  if (own)
+    return credential({
+      secret: ownToken(agent.store.vault, own, run.request.call.cwd, origin),
+      placeholder,
+      user,
+      scheme,
+    });
   const isFor = (login: Login): boolean =>
     gitOrigins(login).includes(origin.origin) ||
     (login.tool === 'gh' && origin.protocol === `${login.protocol}:` && login.host === loginHost(origin.host));

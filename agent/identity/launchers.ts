@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Environment } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { type Ancestor, chooseLauncher, type Launcher } from '../../src/launcher/choose';
+import { guardedHarness } from '../../src/launcher/guarded';
 import { harnessMarkedIn } from '../../src/launcher/harnesses';
 import { type Program, programOf } from '../../src/launcher/program';
 import { platform } from '../../src/platform';
@@ -97,9 +98,9 @@ export class Launchers {
     let program = this.programs.get(imageId);
     if (!program) {
       if (this.programs.size >= MAX_REMEMBERED) this.programs.clear();
-      program = programOf(name, platform.image(pid), (path) =>
-        attempt(() => platform.comparablePath(realpathSync.native(path))),
-      );
+      const image = platform.image(pid);
+      program = programOf(name, image, (path) => attempt(() => platform.comparablePath(realpathSync.native(path))));
+      program.harness = guardedHarness(image.env, pid) ?? program.harness;
       this.programs.set(imageId, program);
     }
     return program;
@@ -110,7 +111,7 @@ export class Launchers {
   }
 
   /** Marks a harness and all that it has started. Returns whether it is doubted. */
-  private mark({ key, process: harness }: Launcher): boolean {
+  mark({ key, process: harness }: Pick<Launcher, 'key' | 'process'>): boolean {
     const id = `${harness.pid} ${harness.start}`;
     let known = this.harnesses.get(id);
     if (!known) {

@@ -6,6 +6,7 @@ import { canonicalWords, findProgram, type Place, scriptHash } from '../../src/i
 import { namesIn, variablesFor, variableValue } from '../../src/inject/environment';
 import { type CallersFile, type InjectApi, MAX_INPUT_BYTES } from '../../src/protocol/inject';
 import type { Plan } from '../../src/protocol/runner';
+import { preloadOption } from '../../src/proxy/node-preload';
 import { masksFor } from '../../src/secrets/run-masks';
 import type { Call, Topic } from '../call';
 import { type ReadTemplate, writeTemplates } from '../inject/templates';
@@ -95,8 +96,10 @@ async function planInject(call: Call, args: string[], parsed: InjectArguments, g
     const named = index > 0 && copies.find(({ file }) => mentions(arg, file));
     return named ? arg.slice(0, -named.file.length) + named.copy : args.length - command.length + index;
   });
-  if (withheld.length > 0) {
-    const notice = `CmdWarden: left out ${withheld.join(', ')}, which can load other code. To pass one on, write it into the command: -- env NAME=… COMMAND\n`;
+  // The proxy's own option is nothing that the caller would miss.
+  const missed = withheld.filter((variable) => env[variable] !== preloadOption(agent.paths.proxy));
+  if (missed.length > 0) {
+    const notice = `CmdWarden: left out ${missed.join(', ')}, which can load other code. To pass one on, write it into the command: -- env NAME=… COMMAND\n`;
     call.emit({ notice });
   }
   const supervised = folder && { supervise: true, privateFolder: folder };

@@ -10,6 +10,7 @@ export interface LoadedTopic {
 export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   hook: () => import('./hook'),
   mcp: () => import('./mcp'),
+  guard: () => import('./guard'),
   inject: () => import('./inject'),
   console: () => import('./console'),
   passkeys: () => import('./passkeys'),

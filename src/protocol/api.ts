@@ -8,6 +8,7 @@ import type { Login, SlotKind, VaultState } from '../vault/types';
 import type { AutostartApi } from './autostart';
 import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
+import type { GuardApi } from './guard';
 import type { HookApi } from './hook';
 import type { McpApi } from './mcp';
 import type { ConsoleApi } from './console';
@@ -97,6 +98,7 @@ export type Api = CoreApi &
   CanaryApi &
   ConsoleApi &
   EnvApi &
+  GuardApi &
   HookApi &
   McpApi &
   PackApi &

@@ -1,5 +1,8 @@
+import type { Environment } from '../classify/types';
 import { shellQuote } from '../diagnostics/printable';
+import type { HomePaths } from '../home/paths';
 import type { ProxySettings } from '../protocol/proxy';
+import { nodeOptionsWithPreload } from './node-preload';
 
 export const SHELLS = ['sh', 'fish'] as const;
 
@@ -19,6 +22,13 @@ export function proxyVariables({ url, authority, extras, bundle }: ProxySettings
     NODE_EXTRA_CA_CERTS: extras,
     NODE_USE_ENV_PROXY: '1',
   };
+}
+
+/** Those, and what a Node needs that ignores them. */
+export function shellVariables(paths: HomePaths, settings: ProxySettings, env: Environment): Record<string, string> {
+  const variables = proxyVariables(settings);
+  if (process.allowedNodeEnvironmentFlags.has('--use-env-proxy')) return variables;
+  return { ...variables, NODE_OPTIONS: nodeOptionsWithPreload(paths.proxy, env.NODE_OPTIONS) };
 }
 
 export function exportLines(variables: Record<string, string>, shell: (typeof SHELLS)[number]): string[] {

@@ -56,11 +56,15 @@ function useProxy(load: NodeJS.Require): void {
   };
 }
 
+const preloadIn = (folder: string): string => join(folder, 'node.cjs');
+
+export const preloadOption = (folder: string): string => `--require ${JSON.stringify(preloadIn(folder))}`;
+
 /** NODE_OPTIONS for a Node that ignores proxy variables, as those before 22.21 do. Writes the file that it names. */
 export function nodeOptionsWithPreload(folder: string, options = ''): string {
-  const file = join(folder, 'node.cjs');
+  const file = preloadIn(folder);
   const text = `(${useProxy.toString()})(require);\n`;
   if (readText(file) !== text) writeDurably(file, text);
-  const option = `--require ${JSON.stringify(file)}`;
+  const option = preloadOption(folder);
   return options.includes(option) ? options : `${options} ${option}`.trim();
 }

@@ -1,8 +1,7 @@
 import { Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
 import { hint } from '../../cli/format';
-import { exportLines, proxyVariables, SHELLS } from '../../proxy/environment';
-import { nodeOptionsWithPreload } from '../../proxy/node-preload';
+import { exportLines, SHELLS, shellVariables } from '../../proxy/environment';
 
 export default class ProxyEnv extends CwCommand {
   static override summary = 'Print the settings that send curl, Node, Python and git through the placeholder proxy';
@@ -14,9 +13,7 @@ export default class ProxyEnv extends CwCommand {
   async run(): Promise<Record<string, string>> {
     const { flags } = await this.parse(ProxyEnv);
     const settings = await this.call('proxy.start', {});
-    const variables = proxyVariables(settings);
-    if (!process.allowedNodeEnvironmentFlags.has('--use-env-proxy'))
-      variables.NODE_OPTIONS = nodeOptionsWithPreload(this.paths.proxy, process.env.NODE_OPTIONS);
+    const variables = shellVariables(this.paths, settings, process.env);
     if (settings.movedFrom) {
       process.stderr.write(
         `CmdWarden: another program has taken ${settings.movedFrom}, so the proxy has moved. Shells with the old settings need the new ones.\n`,
