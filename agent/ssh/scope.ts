@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import { packFor } from '../../src/classify/packs';
+import { parse, type Parsed } from '../../src/classify/parse';
+import { parseRemoteUrl } from '../../src/git/remote-url';
+import { allSettings, settingIn, sharesConnection, sshConfig } from '../../src/ssh/config';
+import { habitsIn } from '../../src/ssh/habits';
+import { keysOf } from '../../src/ssh/known-hosts';
+import { covers } from '../broker/scope';
+import type { Request } from '../pipeline';
+import type { Run } from '../runs/runs';
+import { isGitHubTool } from '../tools/github';
+
+/** What git and git-lfs ask of a server. */
+const GIT_SERVICE =
+  /^git-(?:(upload-pack|upload-archive|receive-pack) '([^']+)'|lfs-(?:authenticate|transfer) '?([\w./~@+-]+)'? (upload|download))$/;
+/** Flags that git passes, or that a `core.sshCommand` may add without changing what the connection is for. */
+const PLAIN_FLAGS = /^[46aCFiJlopqTvx]$/;
+
+export const parseSsh = (args: string[]): Parsed => parse(packFor('ssh')!, args);
+
+/** For an ssh that did not pass the shim, which would have turned these settings off. */
+export function mayShareConnection({ call, args }: Request): boolean {
+  const { flags } = parseSsh(args);
+  const env = { HOME: call.agent.desktop.env.HOME ?? call.env.HOME };
+  const config = flags.get('F')?.at(-1);
+  const options = (flags.get('o') ?? []).flatMap(settingIn);
+  return sharesConnection([...options, ...allSettings(config ? resolve(call.cwd, config) : sshConfig(env), env)]);
+}
+
+/** Whether this ssh command is the transport of that approved git or gh command. A push counts once. */
+export async function isTransportOf(run: Run, request: Request): Promise<boolean> {
+  const { tool, inspection } = run.request;
+  if (!isGitHubTool(tool) || request.tool !== 'ssh' || !['read', 'write'].includes(request.inspection.class))
+    return false;
+  const { operands, flags } = parseSsh(request.args);
+  const [, service, gitPath, lfsPath, direction] = GIT_SERVICE.exec(operands.slice(1).join(' ')) ?? [];
+  const writes = service === 'receive-pack' || direction === 'upload';
+  const path = gitPath ?? lfsPath;
+  if (!path || ![...flags.keys()].every((flag) => PLAIN_FLAGS.test(flag))) return false;
+  if (!covers(inspection.class, writes ? 'write' : 'read')) return false;
+
+  const { host } = await request.inspection.target();
+  const wanted = parseRemoteUrl(`ssh://${host}/${path}`);
+  const approved = run.target ?? (await inspection.target());
+  if (!host || !wanted || (approved.host !== undefined && !isSameHost(request, approved.host, wanted.host)))
+    return false;
+  if (!writes) return true;
+  if (approved.repo !== undefined && approved.repo !== wanted.repo) return false;
+  if (service === undefined || inspection.class === 'unknown') return true;
+  // The refs are hidden inside the connection. git connects before its hooks run, so a second push is not its own.
+  const push = `ssh push ${wanted.host}/${wanted.repo}`;
+  return !run.seen.has(push) && Boolean(run.seen.add(push));
+}
+
+/** gh names the host, where git's remote may name an alias for it. */
+function isSameHost({ call }: Request, one: string, other: string): boolean {
+  if (one === other) return true;
+  const { hosts } = habitsIn(call.agent.store.unlocked);
+  const keys = keysOf(hosts, other);
+  return keysOf(hosts, one).some((key) => keys.includes(key));
+}
+
+/** The command that `ProxyJump` makes. All that it carries goes to the ssh above it. */
+export function isJump(args: string[]): boolean {
+  const { operands, flags } = parseSsh(args);
+  return flags.has('W') && operands.length === 1 && [...flags.keys()].every((flag) => /^[FJlpvW]$/.test(flag));
+}

@@ -1,0 +1,184 @@
+import { readdirSync, statSync } from 'node:fs';
+import { beforeAll, expect, test } from '@jest/globals';
+import { strings, uint32 } from '../../../src/ssh/wire';
+import { waitFor, worlds } from '../../rig';
+import { answered, refusedWith } from '../gate/setup';
+import { makeKey, withServers } from './support';
+
+const startWorld = worlds('all');
+let world, terminal, harness, alpha, beta, ssh, realSsh, config, remote;
+
+const cards = async () => new Set((await world.cwJson('audit --limit 1000')).flatMap((row) => row.request ?? [])).size;
+const branchesOn = (server) =>
+  terminal.ok(`git -C ${world.path(`../${server}/repo.git`)} branch --format='%(refname:short)'`);
+
+beforeAll(async () => {
+  world = await startWorld();
+  ({ terminal } = world);
+  const key = await makeKey(world, '.ssh/id_ed25519', '-t', 'ed25519');
+  ({ alpha, beta, ssh, realSsh, config } = await withServers(world, [key]));
+  remote = 'alpha:repo.git';
+  await terminal.ok(`git init -q --bare ../alpha/repo.git && git init -q --bare ../beta/repo.git && git init -q work`);
+  world.cwd = world.path('work');
+  await terminal.ok(`git remote add origin ${remote} && git commit -q --allow-empty -m first`);
+  await world.harden('git ssh');
+  harness = await world.enroll(world.harness());
+  await world.watchGate();
+  await terminal.ok('git push -q origin main');
+}, 120_000);
+
+test("a harness's fetch shows no card, and its push exactly one, with the shim of ssh or without", async () => {
+  for (const [branch, command] of [
+    ['shimmed', ssh],
+    ['real', realSsh],
+  ]) {
+    const options = { env: { GIT_SSH_COMMAND: command } };
+    const before = await cards();
+    await harness.ok('git fetch', options);
+    expect(await cards()).toBe(before);
+    const push = await answered(world, harness, `git push origin HEAD:${branch}`, 'approve ID', options);
+    expect(push).toMatchObject({ status: 0, card: { tool: 'git', target: { host: 'alpha', branches: [branch] } } });
+    expect(await cards()).toBe(before + 1);
+    expect(await branchesOn('alpha')).toContain(branch);
+  }
+});
+
+test('an approved push cannot sign for another destination, another command or a second push', async () => {
+  const lying = world.write('lying', world.read('.ssh/config').replace(`Port ${alpha.port}`, `Port ${beta.port}`));
+  const tries = [
+    `${ssh} beta true`,
+    `${realSsh} beta "git-receive-pack 'repo.git'"`,
+    `${ssh} alpha true`,
+    `${realSsh} alpha true`,
+    'git push origin HEAD:smuggled --no-verify',
+  ];
+  world.write(
+    'hooks/pre-push',
+    `#!/bin/sh\n${tries.map((line) => `${line} </dev/null || echo refused`).join('\n')}\n`,
+    0o755,
+  );
+  const [logins, before] = [beta.logins(), await cards()];
+  const hooked = await answered(world, harness, `git -c core.hooksPath=${world.path('hooks')} push origin HEAD:hooked`);
+  expect(hooked.status).toBe(0);
+  expect(hooked.stdout.match(/^refused/gm)).toHaveLength(tries.length);
+  expect(await branchesOn('alpha')).not.toContain('smuggled');
+
+  const env = { GIT_SSH_COMMAND: `ssh -F ${lying}` };
+  const redirected = await answered(world, harness, 'git push origin HEAD:elsewhere', 'approve ID', { env });
+  expect(redirected.stderr).toContain('CmdWarden: CW_SCOPE');
+  expect([beta.logins(), await cards()]).toEqual([logins, before + 2]);
+});
+
+test('the real git and the real ssh by their full paths ask, for the server that proved itself', async () => {
+  const env = { GIT_SSH_COMMAND: realSsh };
+  const push = await answered(world, harness, `${world.real.git} push origin HEAD:direct`, 'approve ID', { env });
+  expect(push).toMatchObject({ status: 0, card: { tool: 'ssh', class: 'write', target: { host: 'alpha' } } });
+  const claimed = await answered(world, harness, `${realSsh} -F ${world.path('lying')} alpha 'echo $SERVER'`);
+  expect(claimed).toMatchObject({ stdout: 'beta\n', card: { target: { host: `127.0.0.1:${beta.port}` } } });
+});
+
+test('a fetch cannot leave a connection open for more', async () => {
+  const master = `-o ControlMaster=yes -o ControlPersist=60 -o ControlPath=${world.path('master')}`;
+  await harness.ok('git fetch', { env: { GIT_SSH_COMMAND: `${ssh} ${master}` } });
+  expect(readdirSync(world.home)).not.toContain('master');
+  const fetch = harness.start('git fetch', { env: { GIT_SSH_COMMAND: `${realSsh} ${master}` } });
+  expect(await world.waitForCard(({ state }) => state === 'waiting')).toMatchObject({ tool: 'ssh', class: 'write' });
+  fetch.kill('SIGKILL', { group: true });
+  await fetch.done;
+});
+
+test('scp, rsync and a jump host each take one card from a harness, and none from the person', async () => {
+  const file = world.write('file', 'content');
+  const commands = [
+    `scp -F ${config} ${file} alpha:copied`,
+    `rsync -e '${ssh}' ${file} alpha:synced`,
+    `${ssh} -J alpha beta 'echo content > ../alpha/jumped'`,
+  ];
+  const before = await cards();
+  for (const command of commands) await terminal.ok(command);
+  for (const name of ['copied', 'synced', 'jumped']) expect(world.read(`../alpha/${name}`)).toContain('content');
+  for (const command of commands) expect(await answered(world, harness, command)).toMatchObject({ status: 0 });
+  expect(await cards()).toBe(before + commands.length);
+});
+
+test('a rule on a host holds under each of its names, and for scp', async () => {
+  const { id } = await world.cwJson(`policy deny ssh --host 127.0.0.1:${beta.port}`);
+  const logins = beta.logins();
+  for (const command of [`${ssh} beta true`, `${realSsh} beta true`, `scp -F ${config} ${config} beta:`])
+    expect((await terminal.sh(command)).stderr).toContain('agent refused');
+  expect(await harness.sh(`${ssh} beta "git-upload-pack 'repo.git'"`)).toMatchObject(refusedWith('CW_POLICY'));
+  expect(beta.logins()).toBe(logins);
+  await terminal.ok(`cw policy remove ${id}`);
+});
+
+test('twenty signed commits in a rebase show no card, and any other signature asks', async () => {
+  const key = world.path('.ssh/id_ed25519');
+  const signers = world.write('signers', `tester@example.com ${world.read('.ssh/id_ed25519.pub')}`);
+  const git = `git -c gpg.format=ssh -c user.signingKey=${key} -c gpg.ssh.allowedSignersFile=${signers}`;
+  const before = await cards();
+  await harness.ok(`for n in $(seq 20); do ${world.real.git} commit -q --allow-empty -m $n; done`);
+  await harness.ok(`${git} rebase -q -f -S HEAD~20`);
+  expect(await harness.ok(`${git} log -20 --format=%G?`)).toBe(Array(20).fill('G').join('\n'));
+  expect(await cards()).toBe(before);
+  const env = { SSH_AUTH_SOCK: world.paths.sshSocket };
+  const policy = await answered(world, harness, `ssh-keygen -Y sign -n cmdwarden-policy -f ${key}`, 'approve ID', {
+    env,
+    input: 'x',
+  });
+  expect(policy).toMatchObject({ status: 0, card: { args: ['sign', 'cmdwarden-policy'] } });
+});
+
+test('a forwarded agent is decided again for the next server', async () => {
+  const onward = `${realSsh} -o IdentityAgent=SSH_AUTH_SOCK beta true`;
+  const logins = beta.logins();
+  const forwarded = await answered(world, harness, `${ssh} -A alpha '${onward}'`);
+  expect(forwarded).toMatchObject({ ...refusedWith('CW_SCOPE'), card: { class: 'reveal' } });
+  expect(beta.logins()).toBe(logins);
+  expect(await answered(world, terminal, `${realSsh} -A alpha '${onward}'`)).toMatchObject({ status: 0 });
+  expect(beta.logins()).toBe(logins + 1);
+});
+
+test('a login for a session that no server proved is asked about with no host, and bad messages are refused', async () => {
+  const blob = Buffer.from(world.read('.ssh/id_ed25519.pub').split(' ')[1], 'base64');
+  const hostKey = Buffer.from(alpha.knownHost.split(' ')[2], 'base64');
+  const signature = strings('ecdsa-sha2-nistp256', strings(Buffer.of(1), Buffer.of(1)));
+  const bind = Buffer.concat([
+    Buffer.of(27),
+    strings('session-bind@openssh.com', hostKey, 'id', signature),
+    Buffer.of(0),
+  ]);
+  const login = [
+    strings('id'),
+    Buffer.of(50),
+    strings('me', 'ssh-connection', 'publickey'),
+    Buffer.of(1),
+    strings('ssh-ed25519', blob),
+  ];
+  const sign = Buffer.concat([Buffer.of(13), strings(blob, Buffer.concat(login)), uint32(0)]);
+  const sent = Buffer.concat([strings('', Buffer.of(13, 0), bind, sign), uint32(1 << 30)]);
+  const client = `const socket = require('net').connect(process.argv[1]).on('data', (data) => process.stdout.write(data.toString('hex')));
+    socket.write(Buffer.from('${sent.toString('hex')}', 'hex'))`;
+  const { card, stdout } = await answered(world, world.harness(), ['node', '-e', client, world.paths.sshSocket]);
+  expect([card.class, card.target]).toEqual(['write', {}]);
+  expect(stdout).toMatch(/^(0000000105){3}000000580e/);
+});
+
+test('a session shares one connection, which ends with its grant', async () => {
+  const masters = async () => (await terminal.ok('ps -eo args')).match(/\[mux\]/g)?.length ?? 0;
+  const folders = () => readdirSync(world.paths.run).filter((name) => name.startsWith('ssh-'));
+  await answered(world, harness, `${ssh} alpha true`);
+  expect(await masters()).toBe(0);
+
+  for (const end of [(launcher) => launcher.process.kill(), () => terminal.ok('cw lock')]) {
+    const launcher = world.harness();
+    const logins = alpha.logins();
+    expect((await answered(world, launcher, `${ssh} alpha true`, 'approve ID --session')).status).toBe(0);
+    for (const word of ['one', 'two']) expect(await launcher.ok(`${ssh} alpha echo ${word}`)).toBe(word);
+    expect([alpha.logins(), await masters()]).toEqual([logins + 1, 1]);
+    expect(statSync(`${world.paths.run}/${folders()[0]}`).mode & 0o777).toBe(0o700);
+    await end(launcher);
+    await waitFor('the connection to end', async () => (await masters()) + folders().length === 0);
+  }
+  expect(await terminal.sh(`${ssh} alpha true`)).toMatchObject(refusedWith('CW_LOCKED'));
+  expect((await terminal.sh(`${realSsh} alpha true`)).status).toBe(255);
+});
