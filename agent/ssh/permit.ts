@@ -125,8 +125,6 @@ async function permitSsh(call: Call, args: string[], fingerprint: string, run: R
   const { agent, caller } = call;
   const own = run?.approved && isShimmed(run, call) ? run : undefined;
   const request = own ? { ...own.request, call } : await unshimmed(call, args);
-  // The agent's own git fetches a team's policy.
-  if (caller.launcher.process.pid === process.pid && request.inspection.class === 'read') return;
 
   const { host } = await request.inspection.target();
   const { hosts } = habitsIn(agent.store.vault);

@@ -15,7 +15,7 @@ async function limitsOf(run: Run): Promise<string[]> {
   const isFetch = request.inspection.class === 'read';
   if (!isFetch && (await decisionFor(request)).decision.effect === 'allow') return [];
   const isTransport = isFetch || !run.target;
-  return [...(sharingOptions(run) ?? ALONE), ...(isTransport ? ['ClearAllForwardings=yes'] : [])];
+  return [...(sharingOptions(run) ?? ALONE), ...(isTransport ? ['ClearAllForwardings=yes', 'EscapeChar=none'] : [])];
 }
 
 /** For ssh, scp and sftp. A run holds no key: it asks the agent's socket for a signature, where `ssh/permit.ts` decides. */

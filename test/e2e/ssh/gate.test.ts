@@ -31,6 +31,7 @@ test("a harness's fetch shows no card, and its push exactly one, with the shim o
   for (const [branch, command] of [
     ['shimmed', ssh],
     ['real', realSsh],
+    ['debian', `/usr/bin/ssh -F ${config}`],
   ]) {
     const options = { env: { GIT_SSH_COMMAND: command } };
     const before = await cards();
@@ -161,6 +162,12 @@ test('a login for a session that no server proved is asked about with no host, a
   const { card, stdout } = await answered(world, world.harness(), ['node', '-e', client, world.paths.sshSocket]);
   expect([card.class, card.target]).toEqual(['write', {}]);
   expect(stdout).toMatch(/^(0000000105){3}000000580e/);
+});
+
+test("the agent's own git reaches a team's repository", async () => {
+  await terminal.ok(['git', 'config', '--global', 'core.sshCommand', realSsh]);
+  const sync = await terminal.sh(`cw policy sync me@${remote} --signer SHA256:${'A'.repeat(43)}`);
+  expect(sync.stderr).toContain('has no cmdwarden.yaml');
 });
 
 test('a session shares one connection, which ends with its grant', async () => {

@@ -31,7 +31,7 @@ test('keys of each kind move into the vault, work for the person, and come back 
   expect(await world.harden('git')).toContain('Pushes over SSH');
   expect((await terminal.sh('cw doctor')).stdout).toContain('cw harden ssh');
   const screen = await terminal.ok('cw harden git ssh');
-  console.log(screen, (await terminal.sh('cw doctor; cw harden --list; cat .ssh/config .ssh/id_ed25519')).stdout);
+  expect(screen).toMatch(/pinned ssh \d+\.\d/);
   expect(screen).toContain('~/.ssh/broken is damaged');
   expect(screen).not.toContain('Pushes over SSH');
   expect(secrets.flatMap((secret) => world.filesHolding(secret))).toEqual([]);
