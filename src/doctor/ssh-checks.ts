@@ -1,5 +1,6 @@
 import { hasBlock } from '../harden/blocks';
 import { tilde } from '../harden/user-files';
+import { isWindows } from '../platform/choose';
 import { sshConfig } from '../ssh/config';
 import { findKeyFiles } from '../ssh/find-keys';
 import { agentBlock } from '../ssh/install';
@@ -7,7 +8,7 @@ import { type DoctorContext, drift, type Finding, type HardenedTools, ok, warnin
 
 export function checkSsh({ env, paths }: DoctorContext, tools: HardenedTools): Finding[] {
   if (!tools.ssh) {
-    const isOpen = tools.git && findKeyFiles(env).length > 0;
+    const isOpen = tools.git && !isWindows && findKeyFiles(env).length > 0;
     return isOpen
       ? [warning('ssh', 'pushes over SSH can go round the shim with your key', 'Run `cw harden ssh`.')]
       : [];

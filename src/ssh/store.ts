@@ -6,6 +6,7 @@ import type { StockStore } from '../harden/types';
 import { isReadOnly, readRaw, tilde, toRaw, writeRaw } from '../harden/user-files';
 import { loginName, vaultLogins } from '../logins/login-list';
 import { platform } from '../platform';
+import { isWindows } from '../platform/choose';
 import type { LoginWithSecret } from '../vault/types';
 import { findKeyFiles, type KeyFile } from './find-keys';
 import { type HeldKey, keyIn } from './held-keys';
@@ -63,6 +64,7 @@ function keysOnDisk(env: Environment, passphrases: Record<string, string> = {}) 
 
 export const sshStore: StockStore = {
   read(_program, { env, passphrases, paths: { sshSocket } }) {
+    if (isWindows) throw new CwError('CW_USAGE', 'CmdWarden cannot be the ssh agent on Windows', 'Leave ssh out.');
     if (Buffer.byteLength(sshSocket) > platform.maxSocketPathBytes || sshSocket.includes('${'))
       throw new CwError('CW_USAGE', `ssh cannot reach a socket at ${sshSocket}`, 'Set CW_HOME to a short, plain path.');
     const stock = keysOnDisk(env, passphrases);
