@@ -9,6 +9,7 @@ import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
 import { Agent } from './agent';
 import { hintPath } from './console/hint';
+import { syncSshSocket } from './ssh/listener';
 import { serve } from './transport';
 
 const DRAIN_LIMIT_MS = 2000;
@@ -32,6 +33,7 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));
   agent.listener = platform.listen(paths, (socket) => serve(agent, socket));
+  attempt(() => syncSshSocket(agent));
   attempt(() => exitWithSocket(agent));
   void agent.broker.proxy.resume();
   if (existsSync(hintPath(paths))) (await import('./console/console')).consoleOf(agent).resume().catch(console.error);

@@ -28,13 +28,17 @@ export class Grants {
     this.grants.push({ id, process, question, length, grantedAt, expiresAt: grantedAt + LENGTH_MS[length] });
   }
 
-  /** Counts as use, which keeps an `idle` grant alive. */
   covers(process: ProcessId, question: Question): boolean {
+    return this.covering(process, question) !== undefined;
+  }
+
+  /** The grant's id. Counts as use, which keeps an `idle` grant alive. */
+  covering(process: ProcessId, question: Question): string | undefined {
     const grant = this.live().find(
       (held) => isSameProcess(held.process, process) && sessionCovers(held.question, question),
     );
     if (grant?.length === 'idle') grant.expiresAt = Date.now() + LENGTH_MS.idle;
-    return grant !== undefined;
+    return grant?.id;
   }
 
   /** Room for what may be kept just as long as this process has a grant for that secret. */

@@ -12,6 +12,7 @@ import { administrativeRequest, authorize, isPersonsOwnCommand } from '../pipeli
 import { callersEnvironment } from '../runs/environment';
 import { originOf } from '../runs/hosts';
 import { agentsGit } from '../runs/real-tool';
+import { syncSshSocket } from '../ssh/listener';
 import { supportFor } from '../tools';
 import { isGitHubTool } from '../tools/github';
 import { rememberSetup } from '../tools/setup';
@@ -32,7 +33,10 @@ function contextOf(call: Call, isPerson: boolean, build: Build): HardenContext {
     build: isPerson ? build : { dir: import.meta.dirname, node: process.execPath },
     vault: store.vault,
     pins: () => store.policy.pins,
-    setPin: (tool, pin) => store.changePolicy(({ pins }) => void (pin ? (pins[tool] = pin) : delete pins[tool])),
+    setPin(tool, pin) {
+      store.changePolicy(({ pins }) => void (pin ? (pins[tool] = pin) : delete pins[tool]));
+      syncSshSocket(agent);
+    },
   };
 }
 
@@ -64,7 +68,7 @@ export function unhardenFor(call: Call, tools: string[], build: Build): Promise<
 }
 
 export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
-  async harden(call, { tools, keepLogin, build }) {
+  async harden(call, { tools, keepLogin, build, passphrases }) {
     const { agent } = call;
     const args = ['harden', ...tools, ...(keepLogin ? ['--keep-login'] : [])];
     const request = administrativeRequest(
@@ -76,7 +80,7 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
 
     return oneAtATime(async () => {
       const isPerson = enrolled !== null || isPersonsOwnCommand(call);
-      const context = contextOf(call, isPerson, build);
+      const context = { ...contextOf(call, isPerson, build), passphrases };
       const report = await (await import('../../src/harden/harden')).harden(context, tools, { keepLogin });
       await prepareBroker(agent, context, isPerson);
       agent.desktop.save();

@@ -19,7 +19,10 @@ export const CORE_CHECKS: Record<CoreMethod, Check> = {
   explain: shape({ commands: listOf(words) }, { key: text }),
   unlock: shape({}, { passphrase: text }),
   lock: none,
-  harden: shape({ tools: words, keepLogin: flag, build }),
+  harden: shape(
+    { tools: words, keepLogin: flag, build },
+    { passphrases: (value) => words(Object.values(value ?? {})) },
+  ),
   unharden: shape({ tools: words, build }),
   'policy.list': none,
   'policy.enroll': shape({ kind }, { key: text, passphrase: text }),

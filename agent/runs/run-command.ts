@@ -117,7 +117,8 @@ async function joins(outer: Run, request: Request): Promise<boolean> {
   // An approved `unknown` command may do as it likes with its own tool's login, and with no other.
   const sharesLogin = parent.tool === tool || (isGitHubTool(parent.tool) && isGitHubTool(tool));
   const isCalled = (parent.inspection.class === 'unknown' && sharesLogin) || packFor(parent.tool)?.calls.includes(tool);
-  if (!isBarred && isCalled && !request.administrative && covers(parent.inspection.class, inspection.class)) {
+  const isCovered = isCalled && !request.administrative && covers(parent.inspection.class, inspection.class);
+  if (!isBarred && (isCovered || (await (await supportFor(tool)).isPartOf?.(outer, request)))) {
     record(request, { by: 'run', decision: 'allow', why: `it is part of an approved ${parent.tool} command` });
     return true;
   }

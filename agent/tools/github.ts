@@ -1,5 +1,6 @@
 import { platform } from '../../src/platform';
 import { isWindows } from '../../src/platform/choose';
+import { agentVariables } from '../../src/ssh/environment';
 import type { Request } from '../pipeline';
 import { allowListed } from '../runs/environment';
 import { finishGhAccounts, loginArguments, sealGhAccounts } from '../runs/gh-accounts';
@@ -44,7 +45,8 @@ export const github: ToolSupport = {
       const finish = (succeeded: boolean): Promise<void> => finishGhAccounts(agent, run, privateFolder, succeeded);
       return { base, env, extraArgs: loginArguments(agent, run), privateFolder, finish };
     }
-    const git = await sealGit(agent, run);
+    const ssh = agent.store.policy.pins.ssh && agentVariables(run.env, agent.paths);
+    const git = { ...ssh, ...(await sealGit(agent, run)) };
     if (request.tool === 'git') return { base, env: git };
     agent.broker.warmUp(run);
     return { base, env: { ...git, ...(await sealGh(agent, run)) } };

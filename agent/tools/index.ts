@@ -14,6 +14,9 @@ const SUPPORT: Record<string, () => Promise<ToolSupport>> = {
   kubectl: async () => (await import('./kubectl')).kubectl,
   docker: async () => (await import('./docker')).docker,
   npx: async () => (await import('./npm')).npm,
+  ssh: async () => (await import('./ssh')).ssh,
+  scp: async () => (await import('./ssh')).ssh,
+  sftp: async () => (await import('./ssh')).ssh,
   npm: async () => (await import('./npm')).npm,
 };
 

@@ -24,6 +24,8 @@ export interface ToolSupport {
   getsValue?(request: Request): boolean;
   /** Its helper can ask the person while the command runs, so an `anonymous` command need not ask before. */
   asksOnDemand?: boolean;
+  /** Whether a command of this tool only carries out that approved run of another. */
+  isPartOf?(outer: Run, request: Request): Promise<boolean>;
   /** A reason to ask even where policy allows. */
   doubt?(request: Request): CwError | undefined;
   /** What a caller's environment and files say about where the tool's traffic goes. The person's is remembered. */

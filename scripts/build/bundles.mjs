@@ -15,6 +15,8 @@ const COMMON = {
   logLevel: 'warning',
   // Loaded only in oclif's and Ink's development modes.
   external: ['typescript', 'ts-node', '*/devtools.js', 'abstract-socket'],
+  // ssh2 tries to load optional addons, which reading a key does not use.
+  loader: { '.node': 'empty' },
   alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
   define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"', BUNDLED_PACKS: '"./pack-"' },
 };

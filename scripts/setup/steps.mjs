@@ -15,6 +15,8 @@ const TEST_PROGRAMS = {
   less: 'less',
   make: 'make',
   ps: 'procps',
+  rsync: 'rsync',
+  ssh: 'openssh-client',
   'secret-tool': 'libsecret-tools',
   setpriv: 'util-linux',
   'systemd-creds': 'systemd',

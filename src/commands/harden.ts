@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
 import { thisBuild } from '../cli/build';
 import { CwCommand, word } from '../cli/command';
+import { hasTerminal } from '../cli/input';
 import { creationLines, openVault } from '../cli/open-vault';
 import { hardenReport } from '../cli/reports';
 import { toolList } from '../cli/tool-list';
@@ -37,11 +38,16 @@ export default class Harden extends CwCommand {
     const opened = await openVault(this.paths);
     // Shown before the rest, so that an interrupted or failed harden does not lose the recovery code.
     if (opened.created) this.print(...creationLines(opened), '');
-    const params = { tools, keepLogin: flags['keep-login'] ?? false, build: thisBuild() };
+    const hasSsh = tools.includes('ssh');
+    const passphrases =
+      hasSsh && hasTerminal() ? await (await import('../ssh/passphrases')).askKeyPassphrases(process.env) : undefined;
+    const params = { tools, keepLogin: flags['keep-login'] ?? false, build: thisBuild(), passphrases };
     const report = await this.call('harden', params).catch((error: unknown) => {
       if (opened.created && this.jsonEnabled()) process.stderr.write(`${creationLines(opened).join('\n')}\n`);
       throw error;
     });
+    // The agent may have handed over, and its successor serves ssh by the time that it answers.
+    if (hasSsh) await this.call('status', {});
     const changes = [...report.changes, ...(report.enrolled ? [`Enrolled this terminal (${report.enrolled})`] : [])];
     this.print(...hardenReport({ ...report, changes }, commandLine(['cw', 'unharden', ...tools])));
     return { ...report, recoveryCode: opened.recoveryCode };

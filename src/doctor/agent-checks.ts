@@ -27,7 +27,9 @@ export function hardenedTools(paths: HomePaths, health: Health | undefined): Har
 
 function checkVault({ vault, slots }: AgentStatus, { logins, problems }: Health): Finding[] {
   if (vault === 'unlocked') {
-    const held = logins.map(({ account, host }) => `${account} on ${host}`).join(', ');
+    const held = logins
+      .map(({ tool, account, host }) => (tool === 'ssh' ? account : `${account} on ${host}`))
+      .join(', ');
     return [ok('vault', `open, with ${held || 'no login'}; opens with: ${slots.join(', ')}`)];
   }
   if (vault === 'locked') {

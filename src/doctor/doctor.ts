@@ -6,6 +6,7 @@ import { checkPins, checkShims } from './install-checks';
 import { checkGhLogins, checkGitConfig } from './login-checks';
 import { checkMachine, checkRunningPrograms } from './machine-checks';
 import { checkShells } from './shell-checks';
+import { checkSsh } from './ssh-checks';
 import { checkStore } from './store-checks';
 
 export interface DoctorReport {
@@ -52,6 +53,7 @@ async function examine(context: DoctorContext): Promise<Examination> {
     path: () => checkShells(context, names),
     git: () => checkGitConfig(context, tools),
     logins: () => checkGhLogins(context, tools),
+    ssh: () => checkSsh(context, tools),
     hooks: () => checkHarnessFiles(context),
     ...Object.fromEntries(names.map((tool) => [`${tool} logins`, () => checkStore(context, tool, tools)])),
     restart: () => checkRunningPrograms(context, names),

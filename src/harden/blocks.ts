@@ -62,12 +62,26 @@ export function appendBlock(journal: Journal, path: string, block: Block): Outco
   const known = journal.data.blocks[path];
   const rest = withoutBlock(readRaw(path) ?? '', block, known?.addedBreak ?? false);
   const addedBreak = rest !== '' && !rest.endsWith('\n');
-  journal.record(({ blocks, createdFolders }) => {
-    blocks[path] = { purpose: block.purpose, createdFile: raw === undefined || !!known?.createdFile, addedBreak };
-    createdFolders.push(...missingFolders(path).filter((folder) => !createdFolders.includes(folder)));
-  });
+  recordBlock(journal, path, block, raw === undefined, addedBreak);
   writeRaw(path, rest + (addedBreak ? '\n' : '') + render(block), 0o644);
   return 'changed';
+}
+
+/** Makes the block the first thing in the file. */
+export function prependBlock(journal: Journal, path: string, block: Block): Outcome {
+  const raw = attempt(() => readRaw(path));
+  if (raw?.startsWith(render(block)) && journal.data.blocks[path]) return 'unchanged';
+  if (isReadOnly(path)) return raw?.includes(toRaw(block.lines.at(-1)!)) ? 'unchanged' : 'read-only';
+  recordBlock(journal, path, block, raw === undefined, false);
+  writeRaw(path, render(block) + withoutBlock(readRaw(path) ?? '', block, false));
+  return 'changed';
+}
+
+function recordBlock(journal: Journal, path: string, { purpose }: Block, isNew: boolean, addedBreak: boolean): void {
+  journal.record(({ blocks, createdFolders }) => {
+    blocks[path] = { purpose, createdFile: isNew || !!blocks[path]?.createdFile, addedBreak };
+    createdFolders.push(...missingFolders(path).filter((folder) => !createdFolders.includes(folder)));
+  });
 }
 
 export function removeBlock(journal: Journal, path: string, block: Block): Outcome {

@@ -135,10 +135,14 @@ export async function harden(
   const git = plans.find(({ tool }) => tool === 'git');
   if (git) {
     await addHelperBlock(git.pin.path, context, journal, report);
-    report.warnings.push('Pushes over SSH use your SSH key, so a git that misses the shim goes round the vault.');
+    if (!context.pins().ssh)
+      report.warnings.push('Pushes over SSH can go round the shim with your SSH key, until you run `cw harden ssh`.');
   }
+  const ssh = plans.find(({ tool }) => tool === 'ssh');
+  if (ssh) await (await import('../ssh/install')).installAgent(ssh.pin.path, context, journal, report);
   if (!keepLogin) for (const { stock } of plans) report.changes.push(...((await stock.remove()) ?? []));
 
-  if (env.PATH?.split(delimiter)[0] !== paths.bin) report.next.unshift(lineForThisShell(paths, env));
+  if (env.PATH?.split(delimiter)[0] !== paths.bin || (ssh && env.SSH_AUTH_SOCK !== paths.sshSocket))
+    report.next.unshift(lineForThisShell(paths, env));
   return report;
 }

@@ -10,7 +10,7 @@ const NOTE = 'journal';
 
 /** How to take a marked block out of a file again. */
 export interface BlockRecord {
-  purpose: 'path' | 'git' | 'menu';
+  purpose: 'path' | 'git' | 'menu' | 'ssh';
   createdFile: boolean;
   /** The file did not end in a line break. */
   addedBreak: boolean;

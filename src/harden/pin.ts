@@ -31,6 +31,7 @@ const MAX_LINKS = 40;
 /** `az --version` looks for updates on the web. */
 const VERSION_ARGUMENTS = new Map([
   ['az', ['version']],
+  ['ssh', ['-V']],
   ['kubectl', ['version', '--client']],
 ]);
 /** A tool that CmdWarden starts reports to nobody, and looks up no update or instance metadata. */
@@ -141,7 +142,9 @@ async function versionOf(path: string): Promise<string> {
   const PATH = [dirname(path), dirname(process.execPath), isWindows ? platform.trustedPath : '/usr/bin:/bin'];
   const homes = isWindows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home } : {};
   const env = { ...QUIET, ...homes, HOME: home, PATH: PATH.join(delimiter) };
-  const output = await outputOf(path, VERSION_ARGUMENTS.get(parse(path).name) ?? ['--version'], { env, cwd: home });
+  const { name } = parse(path);
+  const options = { env, cwd: home, readsErrors: name === 'ssh' };
+  const output = await outputOf(path, VERSION_ARGUMENTS.get(name) ?? ['--version'], options);
   await rm(home, { recursive: true, force: true });
   return /\d+(?:\.\d+)+/.exec(output ?? '')?.[0] ?? 'unknown';
 }

@@ -11,6 +11,8 @@ export interface RunOptions {
   env: Environment;
   cwd?: string;
   input?: string;
+  /** Gives its standard error in the place of its output. */
+  readsErrors?: boolean;
 }
 
 /**
@@ -18,7 +20,7 @@ export interface RunOptions {
  * that it cannot prompt on a terminal and whatever it started can be ended with it.
  */
 export function outputOf(program: string, args: string[], options: RunOptions): Promise<string | undefined> {
-  const { env, cwd = '/', input = '' } = options;
+  const { env, cwd = '/', input = '', readsErrors } = options;
   return new Promise((resolve) => {
     // Node starts no batch file without a shell. The runner does, with its arguments intact.
     const [file, words] =
@@ -30,13 +32,14 @@ export function outputOf(program: string, args: string[], options: RunOptions): 
       cwd,
       detached: !isWindows,
       windowsHide: true,
-      stdio: ['pipe', 'pipe', 'ignore'],
+      stdio: readsErrors ? ['pipe', 'ignore', 'pipe'] : ['pipe', 'pipe', 'ignore'],
     });
+    const output = (child.stdout ?? child.stderr)!;
     const chunks: Buffer[] = [];
     let size = 0;
     const finish = (succeeded: boolean): void => {
       clearTimeout(timer);
-      child.stdout.destroy();
+      output.destroy();
       resolve(succeeded ? Buffer.concat(chunks).toString() : undefined);
     };
     // A daemon that the program left behind may hold the pipe open: then the output counts and the daemon stays.
@@ -46,12 +49,12 @@ export function outputOf(program: string, args: string[], options: RunOptions): 
       finish(child.exitCode === 0 && size <= MAX_OUTPUT_BYTES);
     };
     const timer = setTimeout(giveUp, TIME_LIMIT_MS);
-    child.stdout.on('data', (chunk: Buffer) => {
+    output.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
       if (size > MAX_OUTPUT_BYTES) giveUp();
     });
     child.on('error', () => finish(false)).on('close', (status) => finish(status === 0));
-    child.stdin.on('error', () => undefined).end(input);
+    child.stdin!.on('error', () => undefined).end(input);
   });
 }

@@ -23,6 +23,7 @@ const FURTHER_SHIMS: Record<string, string[]> = {
   kubectl: [TOOL_HELPER],
   docker: ['docker-credential-cmdwarden'],
   npm: ['npx'],
+  ssh: ['scp', 'sftp'],
 };
 
 export function buildIdOf(dir: string): string | undefined {

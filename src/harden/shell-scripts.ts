@@ -3,6 +3,7 @@ import type { Environment } from '../classify/types';
 import { shellQuote } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
 import { isWindows } from '../platform/choose';
+import { AGENT_BEHIND } from '../ssh/environment';
 
 export const scriptFolder = (paths: HomePaths): string => join(paths.root, 'shell');
 const fishQuote = (word: string): string => `'${word.replace(/['\\]/g, '\\$&')}'`;
@@ -47,6 +48,7 @@ export function shellScripts(paths: HomePaths): Record<string, string> {
   const fishCompletion = `${fishQuote(join(paths.bin, 'cw'))} completion fish | source\n`;
   const cw = shellQuote(join(paths.bin, 'cw'));
   const completions = fishQuote(join(scriptFolder(paths), 'completions'));
+  const sshShim = join(paths.bin, 'ssh');
   return {
     'env.sh': `# Written by \`cw harden\`. Puts CmdWarden's shims first on PATH, once.
 _cw_bin=${shellQuote(posixPath(paths.bin))}
@@ -56,6 +58,10 @@ while [ "\${_cw_rest#*":$_cw_bin:"}" != "$_cw_rest" ]; do
 done
 export PATH="$_cw_bin\${_cw_rest%:}"
 unset _cw_bin _cw_rest
+
+if [ -L ${shellQuote(sshShim)} ] && [ "\${SSH_AUTH_SOCK-}" != ${shellQuote(paths.sshSocket)} ]; then
+  export ${AGENT_BEHIND}="\${SSH_AUTH_SOCK-}" SSH_AUTH_SOCK=${shellQuote(paths.sshSocket)}
+fi
 
 case $- in *i*)
   if [ -n "\${BASH_VERSION-}" ]; then
@@ -72,6 +78,10 @@ while set -l index (contains --index -- ${fishQuote(paths.bin)} $PATH)
     set --erase PATH[$index]
 end
 set -gx PATH ${fishQuote(paths.bin)} $PATH
+if test -L ${fishQuote(sshShim)}; and test "$SSH_AUTH_SOCK" != ${fishQuote(paths.sshSocket)}
+    set -gx ${AGENT_BEHIND} "$SSH_AUTH_SOCK"
+    set -gx SSH_AUTH_SOCK ${fishQuote(paths.sshSocket)}
+end
 contains -- ${completions} $fish_complete_path
 or set -g fish_complete_path $fish_complete_path ${completions}
 `,

@@ -12,6 +12,7 @@ const STORES: Record<string, () => Promise<StockStore>> = {
   kubectl: async () => (await import('../logins/kube-store')).kubeStore,
   docker: async () => (await import('../logins/docker-store')).dockerStore,
   npm: async () => (await import('../logins/npm-store')).npmStore,
+  ssh: async () => (await import('../ssh/store')).sshStore,
 };
 
 export async function storeOf(tool: string): Promise<StockStore | undefined> {

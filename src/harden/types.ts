@@ -12,6 +12,8 @@ export interface HardenContext {
   /** The `dist` folder of the `cw` that was run, and the Node that ran it. */
   build: { dir: string; node: string };
   vault: OpenVault;
+  /** Of SSH keys, by each key's path. */
+  passphrases?: Record<string, string>;
   pins(): Readonly<Record<string, Pin>>;
   /** `undefined` removes the pin. */
   setPin(tool: string, pin: Pin | undefined): void;

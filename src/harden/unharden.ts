@@ -34,6 +34,7 @@ async function unhardenTool(
       report.warnings.push(`gh is still hardened, and ${why}. Run \`cw unharden gh\` too, or \`cw harden git\`.`);
     removeHelperBlock(context, journal, report);
   }
+  if (tool === 'ssh') (await import('../ssh/install')).removeAgent(context, journal, report);
   const needed = shimsOf(Object.keys(context.pins()).filter((other) => other !== tool));
   for (const name of shimsOf([tool])) if (!needed.includes(name)) files.removeShim(paths, shimFile(paths, name));
   context.setPin(tool, undefined);

@@ -24,6 +24,7 @@ export function homePaths(root: string) {
     locked: join(root, 'locked'),
     run,
     socket: join(run, 'agent.sock'),
+    sshSocket: join(run, 'ssh.sock'),
     log: join(run, 'agent.log'),
   } as const;
 }

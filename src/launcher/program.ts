@@ -32,6 +32,7 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
   wrapper: new RegExp(
     '^(env|xargs|timeout|time|nice|ionice|nohup|setsid|stdbuf|flock|watch|find|parallel|script|sudo|doas|su|runuser|' +
       'ssh-agent|dbus-run-session|direnv|winpty|cw-runner|g?make|just|git|git-.+|scalar|gh|lazygit|gitui|tig|fzf|starship|' +
+      'ssh|scp|sftp|rsync|autossh|sshfs|mosh|ssh-copy-id|' +
       'less|vi|view|vim(\\..+)?|nvim|nano|hx|helix|kak|micro|lf|yazi)$',
   ),
   'package-manager':
@@ -44,7 +45,7 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
 };
 
 /** The shells and wrappers that are scripts. Someone's own `watch.js` or `script.js` is a launcher like any other. */
-const TRANSPARENT_SCRIPT = /^(xonsh|parallel|git-[^.]+)$/;
+const TRANSPARENT_SCRIPT = /^(xonsh|parallel|mosh|ssh-copy-id|git-[^.]+)$/;
 const SMALL_INIT = /^(tini|tini-static|dumb-init|docker-init|catatonit)$/;
 const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command)|-(ExecutionPolicy|WorkingDirectory))$/;
 const EXEC_VERB = /^(exec|x|dlx)$/;

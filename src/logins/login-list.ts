@@ -47,6 +47,7 @@ const NAMES: Record<string, (login: Login) => string> = {
     path === 'cache' ? `aws's cached session ${account.slice(0, 8)}` : `the AWS profile ${account}`,
   kubectl: ({ account, path }) => (path ? `the Kubernetes user ${account}` : 'a Kubernetes client key'),
   docker: ({ host }) => `docker's login for ${host}`,
+  ssh: ({ host }) => `the SSH key ${host.slice(0, 19)}`,
   az: ({ account }) => `az's ${account}`,
 };
 

@@ -128,7 +128,7 @@ export interface CoreApi {
 
   /** Needs an open vault. In a new home it enrols the caller's launcher as a terminal, and returns its key. */
   harden: Method<
-    { tools: string[]; keepLogin: boolean; build: { dir: string; node: string } },
+    { tools: string[]; keepLogin: boolean; build: { dir: string; node: string }; passphrases?: Record<string, string> },
     HardenReport & { enrolled: string | null }
   >;
   unharden: Method<{ tools: string[]; build: { dir: string; node: string } }, HardenReport>;

@@ -12,7 +12,7 @@ import { findSecrets, kindOfSetting } from './find-secrets';
 import { credentialFileAt, realPath } from './known-files';
 import { piecesOf } from './pieces';
 import { detectorFor } from './places';
-import { isBareKey } from './ssh-keys';
+import { isBareKey, isInSshFolder } from './ssh-keys';
 import type { Detector, Finding, Fix } from './types';
 import { constantCase, preview } from './values';
 
@@ -115,8 +115,10 @@ export async function fileInspector(
     if (!file) return inspectInPieces(isHistory ? 'shell-history' : detector, path);
     const { text } = file;
     if (detector === 'ssh-key') {
-      const fix = commandLine(['ssh-keygen', '-p', '-f', shown(path)]);
-      const key = { what: 'SSH key without a passphrase', value: '', start: 0, end: 0, fix };
+      const fix: Fix = isInSshFolder(path, env)
+        ? { fix: 'cw harden ssh', action: { kind: 'harden', tool: 'ssh' } }
+        : { fix: commandLine(['ssh-keygen', '-p', '-f', shown(path)]) };
+      const key = { what: 'SSH key without a passphrase', value: '', start: 0, end: 0, ...fix };
       return toFindings(detector, path, text, isBareKey(text) ? [key] : []);
     }
     const format = formats.get(detector);

@@ -6,7 +6,7 @@ import { commandLine } from '../diagnostics/printable';
 import { parseEnvFile } from '../env/env-file';
 import { readTextFile } from '../env/text-file';
 import { CREDENTIAL_FILES, type CredentialFile, credentialsIn, placesOf } from './credential-files';
-import { isBareKey } from './ssh-keys';
+import { isBareKey, isInSshFolder } from './ssh-keys';
 import { isSecretSetting } from './values';
 
 export interface SecretFile {
@@ -54,7 +54,7 @@ export function secretFileAt(path: string, env: Environment): SecretFile | undef
     return {
       kind: 'ssh-key',
       what: 'SSH key without a passphrase',
-      fix: commandLine(['ssh-keygen', '-p', '-f', path]),
+      fix: isInSshFolder(path, env) ? 'cw harden ssh' : commandLine(['ssh-keygen', '-p', '-f', path]),
     };
   return undefined;
 }

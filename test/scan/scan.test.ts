@@ -89,7 +89,7 @@ const EXPOSED: [path: string, text: string, line: number, detector: string, fix:
     'harness-config',
     'cw env import .codex/config.toml',
   ],
-  ['.ssh/old.pem', secret(privateKey()), 1, 'ssh-key', 'ssh-keygen -p -f .ssh/old.pem'],
+  ['.ssh/old.pem', secret(privateKey()), 1, 'ssh-key', 'cw harden ssh'],
 ];
 
 const scan = async (args: string, options = {}) => {
@@ -133,7 +133,7 @@ test('each usual place gives a finding with its line and fix, and no format show
 
   const expected = [
     ...EXPOSED.map(([path, , line, detector, fix]) => [`~/${path}:${line}`, detector, fix]),
-    ['~/.ssh/id_open:1', 'ssh-key', 'ssh-keygen -p -f .ssh/id_open'],
+    ['~/.ssh/id_open:1', 'ssh-key', 'cw harden ssh'],
     ['$DEPLOY_TOKEN', 'environment', 'printenv DEPLOY_TOKEN | cw save DEPLOY_TOKEN && unset DEPLOY_TOKEN'],
   ];
   expect(
