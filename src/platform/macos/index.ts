@@ -1,0 +1,48 @@
+import { tmpdir } from 'node:os';
+import { CwError } from '../../diagnostics/error';
+import type { Platform } from '../types';
+import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
+import { system } from './addon';
+import { keychain } from './keychain';
+import { markOf, setMark } from './marks';
+import { allProcesses, image, status, tree } from './processes';
+import { connect, isOwnLoopback, loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
+
+function noMachineSeal(): Promise<never> {
+  const fix = 'Use the keyring slot: the Keychain opens the vault once you have logged in.';
+  return Promise.reject(new CwError('CW_KEYRING', 'macOS has no systemd credentials', fix));
+}
+
+export const macos: Platform = {
+  status,
+  image,
+  tree,
+  allProcesses,
+  environment: (given) => given,
+  comparablePath: (path) => path,
+  listen,
+  handedDown: [LISTENER_FD, LOCK_FD],
+  connect,
+  replaceProcess: (argv) => system().replaceProcess(argv),
+  socketPeer,
+  loopbackPeer,
+  isOwnLoopback,
+  markOf,
+  setMark,
+  keyring: () => keychain,
+  machineSeal: { seal: noMachineSeal, open: noMachineSeal },
+  forbidInspection() {
+    keepInspectorShut();
+    system().forbidInspection();
+  },
+  volatileFolder: tmpdir,
+  authorityBundles: ['/etc/ssl/cert.pem'],
+  maxSocketPathBytes: MAX_SOCKET_PATH_BYTES,
+  // Not /usr/local/bin, which Homebrew gives to the user.
+  trustedPath: '/usr/bin:/bin:/usr/sbin:/sbin',
+  protection: {
+    sealed:
+      'gh, git and npm runs hold a placeholder, never the token (the macOS code was compiled, but never run on a Mac)',
+    mark: 'a note in the agent, which holds for its descendants and process group; an orphan is never the terminal that it left, but the note does not hold against `open`, launchctl or a terminal that an orphan starts',
+  },
+};
