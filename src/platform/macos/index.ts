@@ -35,6 +35,8 @@ export const macos: Platform = {
     keepInspectorShut();
     system().forbidInspection();
   },
+  // A priority is the whole process's here, and the agent's must stay.
+  lowerThreadPriority: () => undefined,
   volatileFolder: tmpdir,
   authorityBundles: ['/etc/ssl/cert.pem'],
   maxSocketPathBytes: MAX_SOCKET_PATH_BYTES,
