@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { crossRust, WINDOWS } from './setup/cross/rust.mjs';
+import { crossRust, MACOS, WINDOWS } from './setup/cross/rust.mjs';
 import { fetchConda, root, run } from './setup/programs.mjs';
 import { build, fetchHeavyTools, fetchTestTools } from './setup/steps.mjs';
 
@@ -50,7 +50,8 @@ const TASKS = {
     run('cargo', ['fmt', ...workspace, '--all', '--check']);
     const clippy = ['clippy', ...workspace, '--quiet', '--locked', '--workspace', '--all-targets'];
     run('cargo', [...clippy, '--', '-D', 'warnings']);
-    run('cargo', [...clippy, '--target', WINDOWS, '--', '-D', 'warnings'], { env: crossRust() });
+    for (const target of [WINDOWS, MACOS])
+      run('cargo', [...clippy, '--target', target, '--', '-D', 'warnings'], { env: crossRust() });
     run('npx', ['tsc']);
     run('npx', ['tsc', '-p', 'src/console/page']);
   },

@@ -6,7 +6,7 @@ import type { Call } from '../call';
 import { isAgent } from '../identity/launchers';
 import { authorize, record, type Request } from '../pipeline';
 
-const KEY = /^(harness|exe|script|package|module|title|system|hidden|ssh|tmux|shell):[^\p{Cc}]{1,4096}$/u;
+const KEY = /^(harness|exe|signed|script|package|module|title|system|hidden|ssh|tmux|shell):[^\p{Cc}]{1,4096}$/u;
 
 export function assertKey(key: string): void {
   if (KEY.test(key)) return;

@@ -14,7 +14,7 @@ const STATIC = '-C target-feature=+crt-static';
 const SYSTEMS = {
   linux: { runner: ['cw-runner', STATIC], addon: ['libcw_system.so', ''], usesKeyringAddon: true },
   windows: { runner: ['cw-runner.exe', STATIC], addon: ['cw_system.dll', STATIC] },
-  darwin: { runner: ['cw-runner', ''], addon: ['libcw_system.dylib', ''], usesKeyringAddon: true },
+  darwin: { runner: ['cw-runner', ''], addon: ['libcw_system.dylib', ''] },
 };
 
 export function hostTriple() {

@@ -131,6 +131,11 @@ function byUse(process: Ancestor, child?: Ancestor, parent?: Ancestor): Partial<
   if (hostsPerson && key.endsWith('/explorer.exe')) {
     return { key: `${key}+terminal`, name: 'a console window', why: 'it runs in a console that the desktop opened' };
   }
+  const left = process.pid === 1 && child?.program.responsible;
+  if (left) {
+    const why = 'launchd adopted it, and macOS still holds that app responsible for it';
+    return { key: `${left.key}+orphan`, name: `a command that left ${left.name}`, role: 'service', why };
+  }
   if (process.pid === 1 && interactive && child && child.session !== process.session) {
     const why = "it left its session, and the container's first shell adopted it";
     return { key: `${key}+orphan`, name: 'a detached command', role: 'service', why };

@@ -75,7 +75,7 @@ function scriptAt(path: string) {
 }
 
 /** Takes out what an upgrade changes: version numbers, Nix hashes, snap revisions and AppImage mounts. */
-function unversioned(path: string): string {
+export function unversioned(path: string): string {
   return path
     .replace(/^\/nix\/store\/\w{32}-/, '/nix/store/')
     .replace(/^(\/snap\/[^/]+)\/\w+/, '$1/x')

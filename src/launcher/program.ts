@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { ProcessImage } from '../platform/types';
 import { ANY_AGENT, type Harness, harnessAt, harnessMarkedIn } from './harnesses';
 import { type Identity, identityOf, type RealPath, REMOTE_EDITOR } from './identity';
+import { onMacos } from './macos';
 
 export type Role = 'shell' | 'wrapper' | 'package-manager' | 'multiplexer' | 'editor' | 'ssh' | 'service' | 'other';
 
@@ -25,6 +26,8 @@ export interface Program {
   /** Orphans may become its children, so it need not have started the ones that it has. */
   adoptsOrphans: boolean;
   privileged: boolean;
+  /** On macOS, the app that it was started under. It stays after launchd has adopted the process. */
+  responsible?: Program;
 }
 
 const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
@@ -55,6 +58,13 @@ const INSTALL_VERB =
   /^(i|in|ins.*|isnt.*|it|ci|cit|ic|sit|clean-install.*|add|up|update|udpate|upgrade|rebuild|rb|link|ln|dedupe|ddp|sync|require)$/;
 
 export function programOf(processName: string, image: ProcessImage, realPath: RealPath): Program {
+  const program = plainProgram(processName, image, realPath);
+  if (!image.macos) return program;
+  const { responsible } = image.macos;
+  return { ...onMacos(program, image), responsible: responsible && programOf('', responsible, realPath) };
+}
+
+function plainProgram(processName: string, image: ProcessImage, realPath: RealPath): Program {
   const identity = identityOf(processName, image, realPath);
   const name = basename(identity.path)
     .replace(/\.(exe|[cm]?js)$/, '')

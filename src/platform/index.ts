@@ -1,9 +1,10 @@
 import { forThisSystem } from './choose';
 import { linux } from './linux';
+import { macos } from './macos';
 import type { Platform, ProcessId } from './types';
 import { windows } from './windows';
 
-export const platform = forThisSystem<Platform>({ linux, win32: windows });
+export const platform = forThisSystem<Platform>({ darwin: macos, linux, win32: windows });
 
 export function isAlive({ pid, start }: ProcessId): boolean {
   return platform.status(pid)?.start === start;

@@ -28,6 +28,8 @@ export interface ProcessImage {
   env: Environment;
   cwd?: string;
   privileged: boolean;
+  /** Who signed the running code, and the other program that macOS holds responsible for it. */
+  macos?: { signer?: string; responsible?: ProcessImage };
 }
 
 export interface Keyring {

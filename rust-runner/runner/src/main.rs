@@ -12,7 +12,6 @@ mod hook;
 mod launch;
 mod node;
 #[allow(unsafe_code)]
-#[cfg_attr(target_os = "macos", path = "os/macos/mod.rs")]
 #[cfg_attr(windows, path = "os/windows/mod.rs")]
 mod os;
 mod output;

@@ -4,5 +4,9 @@
 pub mod confine;
 #[cfg(target_os = "linux")]
 pub mod linux;
+#[cfg(target_os = "macos")]
+pub mod macos;
+#[cfg(unix)]
+pub mod unix;
 #[cfg(windows)]
 pub mod windows;

@@ -3,13 +3,13 @@ import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../../classify/types';
 import { attempt } from '../../diagnostics/error';
-import { cardTitle, CHOICE_LABELS, describeCard, offeredChoices } from '../../gate/describe';
+import { CHOICE_LABELS, offeredChoices } from '../../gate/describe';
 import { GUARD_MS } from '../../gate/key-guard';
 import type { Card } from '../../gate/types';
 import type { DialogOutcome as Outcome } from '../desktop-types';
+import { dialogText, outcomeOfButton } from '../dialog-text';
 
 const TEXT_COLUMNS = 76;
-const TEXT_LINES = 24;
 const MAX_SHOWINGS = 5;
 const POLL_MS = 25;
 
@@ -28,18 +28,13 @@ export function canShowDialog(env: Environment): boolean {
 }
 
 async function zenityArguments(card: Card): Promise<string[]> {
-  const { layOut } = await import('../../gate/layout');
-  // Wrapped here and indented, so that a caller's text never starts a line, where it could pass for a label.
-  const rows = layOut(describeCard(card), TEXT_COLUMNS, TEXT_LINES).map(
-    ({ label, lines }) => `${label ? label.replace(/:?$/, ':') : '    •'}  ${lines.join('\n        ')}`,
-  );
   return [
     '--question',
     '--switch',
     '--no-markup',
     '--no-wrap',
     '--title=CmdWarden',
-    `--text=${cardTitle(card)}\n\n${rows.join('\n')}`,
+    `--text=${await dialogText(card, TEXT_COLUMNS)}`,
     ...offeredChoices(card).map((choice) => `--extra-button=${CHOICE_LABELS[choice]}`),
   ];
 }
@@ -64,9 +59,7 @@ function timeOnScreen(zenity: ChildProcess): () => number {
 /** With `--switch`, a button prints its label. Escape and a missing display both exit 1 and print none. */
 function outcomeOf(card: Card, status: number | null, stdout: string, stderr: string): Outcome {
   if (status !== 1 || /open display/i.test(stderr)) return 'unavailable';
-  const choice = offeredChoices(card).find((offered) => CHOICE_LABELS[offered] === stdout.trim());
-  if (!choice) return 'dismissed';
-  return choice === 'session' ? { choice, length: 'idle' } : { choice };
+  return outcomeOfButton(card, stdout.trim());
 }
 
 /** Aborting closes the dialog, which then counts as dismissed. */

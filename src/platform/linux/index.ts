@@ -1,19 +1,11 @@
 import { existsSync } from 'node:fs';
 import { constants, setPriority, tmpdir } from 'node:os';
 import type { Platform } from '../types';
+import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { allProcesses, image, status, tree } from './processes';
-import {
-  connect,
-  isOwnLoopback,
-  listen,
-  LISTENER_FD,
-  LOCK_FD,
-  loopbackPeer,
-  MAX_SOCKET_PATH_BYTES,
-  socketPeer,
-} from './sockets';
+import { connect, isOwnLoopback, loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
 import { systemdCredentials } from './systemd-credentials';
 
 const TRUSTED_PATH = '/usr/local/bin:/usr/bin:/bin';
@@ -38,8 +30,7 @@ export const linux: Platform = {
   // On Linux each thread has a priority of its own.
   lowerThreadPriority: () => setPriority(constants.priority.PRIORITY_LOW),
   forbidInspection() {
-    // Without a listener, SIGUSR1 opens Node's inspector to anyone on this machine.
-    process.on('SIGUSR1', () => undefined);
+    keepInspectorShut();
     system().forbidInspection();
   },
   volatileFolder: () => (existsSync('/dev/shm') ? '/dev/shm' : tmpdir()),

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import type { Environment } from '../../classify/types';
 import { attempt } from '../../diagnostics/error';
+import { environmentOf } from '../environment-entries';
 import type { ProcessImage, ProcessStatus } from '../types';
 
 // Positions in /proc/PID/stat after the name; see proc_pid_stat(5).
@@ -37,15 +37,10 @@ export function status(pid: number): ProcessStatus | undefined {
 }
 
 export function image(pid: number): ProcessImage {
-  const env: Environment = {};
-  for (const entry of read(pid, 'environ').split('\0')) {
-    const split = entry.indexOf('=');
-    if (split > 0) env[entry.slice(0, split)] ??= entry.slice(split + 1);
-  }
   return {
     executable: link(pid, 'exe')?.replace(/ \(deleted\)$/, ''),
     argv: read(pid, 'cmdline').split('\0').filter(Boolean),
-    env,
+    env: environmentOf(read(pid, 'environ').split('\0')),
     cwd: link(pid, 'cwd'),
     privileged: /^Uid:\s+0\s/m.test(read(pid, 'status')),
   };

@@ -1,17 +1,13 @@
-import { once } from 'node:events';
 import { openSync } from 'node:fs';
-import { connect as connectTo, createServer, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { attempt } from '../../diagnostics/error';
 import type { HomePaths } from '../../home/paths';
-import type { Listener } from '../types';
+import { connectTo, descriptorOf } from '../unix';
 import { system } from './addon';
 import { holdsSocket } from './processes';
 
 export const MAX_SOCKET_PATH_BYTES = 107;
-/** Handed down by the runner, or by the agent that this one replaces. */
-export const LISTENER_FD = 3;
-export const LOCK_FD = 4;
 
 /** An address for this process to reach a socket by, however long its path. */
 function socketAddress(path: string): string {
@@ -21,19 +17,10 @@ function socketAddress(path: string): string {
   return `/proc/self/fd/${folder ?? 'none'}/${basename(path)}`;
 }
 
-export function listen(_paths: HomePaths, serve: (socket: Socket) => void): Listener {
-  return createServer({ allowHalfOpen: true }, serve).listen({ fd: LISTENER_FD, backlog: 1024 });
-}
-
-export async function connect(paths: HomePaths): Promise<Socket> {
-  const socket = connectTo(socketAddress(paths.socket));
-  await once(socket, 'connect');
-  return socket;
-}
+export const connect = (paths: HomePaths): Promise<Socket> => connectTo(socketAddress(paths.socket));
 
 export function socketPeer(socket: Socket): number | undefined {
-  // Node has no public way to a socket's descriptor.
-  const fd = (socket as unknown as { _handle: { fd: number } | null })._handle?.fd;
+  const fd = descriptorOf(socket);
   const peer = fd === undefined ? null : system().socketPeer(fd);
   return peer && peer.pid > 0 && peer.uid === process.getuid?.() ? peer.pid : undefined;
 }

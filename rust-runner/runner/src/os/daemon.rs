@@ -1,5 +1,6 @@
 //! Reaching the agent, and starting exactly one.
 
+use super::kernel;
 use crate::home::Home;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
@@ -7,7 +8,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub type Stream = UnixStream;
@@ -21,13 +22,12 @@ pub fn connect(home: &Home) -> io::Result<Stream> {
 
 /// Goes through the open folder, so that a home's path may be longer than a socket address.
 fn with_socket_path<T>(home: &Home, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    let folder = File::open(home.root.join("run"))?;
-    action(&PathBuf::from(format!("/proc/self/fd/{}/agent.sock", folder.as_raw_fd())))
+    kernel::in_folder(&File::open(home.root.join("run"))?, "agent.sock", action)
 }
 
 /// An agent started in a sandbox would be confined with it, and could not see the launchers outside.
 pub fn in_sandbox() -> bool {
-    crate::agent::has_sandbox_marker() || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
+    crate::agent::has_sandbox_marker() || kernel::is_confined()
 }
 
 /// Binds the socket and hands it to a new agent, so callers can connect at once. False if another holds the lock.
@@ -50,7 +50,7 @@ pub fn start_agent(home: &Home, node: &Path) -> io::Result<bool> {
     let mut agent = Command::new(node);
     agent.arg(home.build.join("agent.mjs")).arg(fs::canonicalize(&home.root)?).env_clear().current_dir("/");
     agent.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    // SAFETY: the runner has one thread, and `detach` makes only async-signal-safe calls.
+    // SAFETY: the runner has one thread, so the child may run Rust code.
     unsafe { agent.pre_exec(move || detach(handed)) };
     // The wait fails if the caller ignores SIGCHLD, which does no harm.
     let _ = agent.spawn()?.wait();
@@ -69,11 +69,7 @@ fn detach(handed: [i32; 2]) -> io::Result<()> {
         libc::setsid();
         libc::umask(0o077);
         let copies = handed.map(|fd| libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, 64));
-        if libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) != 0 {
-            for fd in 3..1024 {
-                libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC);
-            }
-        }
+        kernel::close_others_on_exec();
         for (copy, fd) in copies.into_iter().zip(INHERITED_FDS) {
             libc::dup2(copy, fd);
         }

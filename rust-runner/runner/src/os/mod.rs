@@ -1,7 +1,10 @@
 //! All that differs by operating system, and all `unsafe` code.
-#![cfg(target_os = "linux")]
+#![cfg(unix)]
 
 mod daemon;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+mod kernel;
 mod process;
 mod pump;
 mod streams;
@@ -19,6 +22,10 @@ fn watching(fd: i32, events: i16) -> libc::pollfd {
 
 fn poll(fds: &mut [libc::pollfd], deadline: Option<Instant>) {
     let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_millis() + 1);
-    // SAFETY: the pointer and the length are those of one live slice.
-    unsafe { libc::poll(fds.as_mut_ptr(), fds.len() as _, left.map_or(-1, |ms| ms.try_into().unwrap_or(i32::MAX))) };
+    kernel::poll(fds, left.map_or(-1, |ms| ms.try_into().unwrap_or(i32::MAX)));
+}
+
+fn numbers_in(folder: &str) -> Vec<i32> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten();
+    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
 }

@@ -1,5 +1,6 @@
 //! Starting the real tool with the caller's signal dispositions and mask, which `std::process` would reset.
 
+use super::kernel::{self, Arrivals};
 use crate::launch::Launch;
 use std::ffi::CString;
 use std::fs::{File, OpenOptions};
@@ -72,7 +73,7 @@ impl Signals {
             match libc::fork() {
                 -1 => Err(io::Error::last_os_error()),
                 0 => {
-                    libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                    kernel::end_with_parent();
                     if libc::getppid() != supervisor {
                         libc::_exit(1);
                     }
@@ -86,14 +87,13 @@ impl Signals {
     }
 
     /// Passes on the signals that the child would have got, until it ends or, with WUNTRACED, stops.
-    fn forward_to(&self, child: i32, options: i32) -> ExitStatus {
-        let mut status = 0;
+    fn forward_to(&self, child: i32, options: i32) -> io::Result<ExitStatus> {
+        let (mut arrivals, mut status) = (Arrivals::open(&self.awaited)?, 0);
         // SAFETY: every pointer is to a live local.
         unsafe {
             while libc::waitpid(child, &mut status, libc::WNOHANG | options) != child {
-                let mut info: libc::siginfo_t = zeroed();
-                let signal = libc::sigwaitinfo(&self.awaited, &mut info);
-                if should_forward(signal, info.si_code) {
+                let (signal, is_from_terminal) = arrivals.take();
+                if should_forward(signal, is_from_terminal) {
                     // A job's terminal hangs up on all of it.
                     libc::kill(
                         if signal == libc::SIGHUP && libc::getpgid(child) == child { -child } else { child },
@@ -102,18 +102,18 @@ impl Signals {
                 }
             }
         }
-        ExitStatus::from_raw(status)
+        Ok(ExitStatus::from_raw(status))
     }
 }
 
 /// Ctrl-C comes from the kernel, which has sent it to the child too.
-pub(super) fn should_forward(signal: i32, origin: i32) -> bool {
-    FORWARDED.contains(&signal) && (origin != libc::SI_KERNEL || signal == libc::SIGHUP)
+pub(super) fn should_forward(signal: i32, is_from_terminal: bool) -> bool {
+    FORWARDED.contains(&signal) && (!is_from_terminal || signal == libc::SIGHUP)
 }
 
 pub fn run_forwarding_signals(start: impl Fn() -> i32) -> io::Result<ExitStatus> {
     let signals = Signals::block(&[]);
-    Ok(signals.forward_to(signals.spawn(start)?, 0))
+    signals.forward_to(signals.spawn(start)?, 0)
 }
 
 /// Runs `start` as the foreground job of the pty on standard input, and stops whenever that does. The command cannot
@@ -129,14 +129,14 @@ pub(super) fn lead_session(start: impl Fn() -> i32) -> io::Result<ExitStatus> {
     // SAFETY: as above.
     unsafe {
         libc::setsid();
-        libc::ioctl(0, libc::TIOCSCTTY, 0);
+        libc::ioctl(0, libc::TIOCSCTTY as _, 0);
         let signals = Signals::block(&[]);
         let job = signals.spawn(|| {
             take_foreground();
             start()
         })?;
         loop {
-            let status = signals.forward_to(job, libc::WUNTRACED);
+            let status = signals.forward_to(job, libc::WUNTRACED)?;
             if status.stopped_signal().is_none() {
                 // A leader's end hangs up the foreground, which would end what the command left running.
                 take_foreground();
@@ -156,7 +156,7 @@ pub fn exit_like(status: ExitStatus) -> i32 {
         let mut only = zeroed();
         libc::sigemptyset(&mut only);
         libc::sigaddset(&mut only, signal);
-        libc::prctl(libc::PR_SET_DUMPABLE, 0);
+        kernel::forbid_core_dump();
         libc::signal(signal, libc::SIG_DFL);
         libc::sigprocmask(libc::SIG_UNBLOCK, &only, null_mut());
         libc::raise(signal);

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::{ManuallyDrop, zeroed};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::MetadataExt;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 pub const CHUNK: usize = 256 * 1024;
 
@@ -95,8 +95,7 @@ fn is_in_foreground() -> bool {
 
 fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
     let (reader, writer) = io::pipe()?;
-    // SAFETY: resizes a pipe that this function owns. The default size only costs speed.
-    unsafe { libc::fcntl(reader.as_raw_fd(), libc::F_SETPIPE_SZ, CHUNK) };
+    super::kernel::enlarge_pipe(reader.as_raw_fd());
     Ok((reader.into(), writer.into()))
 }
 
@@ -119,7 +118,7 @@ fn pty_like(terminal: RawFd, takes_keys: bool) -> io::Result<(OwnedFd, OwnedFd)>
     unsafe {
         let (mut near, mut far, mut size) = (0, 0, zeroed::<libc::winsize>());
         libc::ioctl(terminal, libc::TIOCGWINSZ, &mut size);
-        if libc::openpty(&mut near, &mut far, null_mut(), null(), &size) != 0 {
+        if libc::openpty(&mut near, &mut far, null_mut(), null_mut(), &raw mut size) != 0 {
             return Err(io::Error::last_os_error());
         }
         libc::tcsetattr(far, libc::TCSANOW, &settings);

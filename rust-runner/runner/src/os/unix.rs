@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 /// A shim is a link to the runner in its build's folder.
 pub fn build_folder() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.parent()?.to_owned())
+    Some(super::kernel::own_file().ok()?.parent()?.to_owned())
 }
 
 /// The name of the link that was started.

@@ -1,15 +1,14 @@
 //! Running a command whose output is masked, as though nothing stood between it and its caller.
 
+use super::kernel::{self, Arrivals};
 use super::process::{FORWARDED, Signals, exit_like, lead_session, should_forward};
 use super::pump::pump;
 use super::streams::{RawMode, Streams, standard};
-use super::{poll, watching};
+use super::{numbers_in, poll, watching};
 use crate::output::Output;
-use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::mem::zeroed;
 use std::net::Shutdown;
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -32,8 +31,8 @@ pub fn run_masked(
     let raw = streams.is_interactive.then(RawMode::enter).flatten();
     let (pump_link, pump) = start_pump(&mut streams, output)?;
     if timeout.is_some() {
-        // SAFETY: a plain system call. Orphans stay below this process, where a timeout finds them.
-        unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) };
+        // Orphans stay below this process, where a timeout finds them.
+        kernel::adopt_orphans();
     }
     let child = signals.spawn(|| {
         streams.attach();
@@ -42,14 +41,8 @@ pub fn run_masked(
     streams.ends.clear();
     // The pump alone holds a pipe, so that its closing one reaches the command.
     streams.channels.retain(|channel| channel.is_terminal);
-    // SAFETY: the set outlives the call, and the new descriptor gets one owner.
-    let signal_file = match unsafe { libc::signalfd(-1, &signals.awaited, libc::SFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: as above.
-        fd => unsafe { File::from_raw_fd(fd) },
-    };
-    let mut run =
-        Run { child, pump, streams, raw, signal_file, keys: Vec::new(), was_interrupted: false, status: None };
+    let arrivals = Arrivals::open(&signals.awaited)?;
+    let mut run = Run { child, pump, streams, raw, arrivals, keys: Vec::new(), was_interrupted: false, status: None };
     let in_time = run.wait(timeout.map(|timeout| Instant::now() + timeout));
     if !in_time {
         run.end_all();
@@ -74,7 +67,7 @@ fn start_pump(streams: &mut Streams, output: &Output) -> io::Result<(UnixStream,
                 let channels = std::mem::take(&mut streams.channels);
                 let sources = channels.iter().map(|channel| channel.source.as_raw_fd());
                 let kept: Vec<RawFd> = sources.chain([1, 2, far.as_raw_fd()]).collect();
-                for fd in numbers_in("/proc/self/fd").into_iter().filter(|fd| !kept.contains(fd)) {
+                for fd in numbers_in(kernel::OWN_DESCRIPTORS).into_iter().filter(|fd| !kept.contains(fd)) {
                     libc::close(fd);
                 }
                 pump(channels, output, far);
@@ -85,17 +78,12 @@ fn start_pump(streams: &mut Streams, output: &Output) -> io::Result<(UnixStream,
     }
 }
 
-fn numbers_in(folder: &str) -> Vec<i32> {
-    let entries = fs::read_dir(folder).into_iter().flatten();
-    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
-}
-
 struct Run {
     child: i32,
     pump: i32,
     streams: Streams,
     raw: Option<RawMode>,
-    signal_file: File,
+    arrivals: Arrivals,
     /// Typed, and not yet taken by the pty.
     keys: Vec<u8>,
     was_interrupted: bool,
@@ -118,7 +106,7 @@ impl Run {
                 (_, true) => watching(0, libc::POLLIN),
                 (_, false) => watching(self.streams.channels[0].source.as_raw_fd(), libc::POLLOUT),
             };
-            let mut fds = [watching(self.signal_file.as_raw_fd(), libc::POLLIN), keyboard];
+            let mut fds = [watching(self.arrivals.fd(), libc::POLLIN), keyboard];
             poll(&mut fds, if is_early { Some(Instant::now() + RECHECK) } else { deadline });
             if fds[0].revents != 0 {
                 self.take_signal();
@@ -144,24 +132,20 @@ impl Run {
     }
 
     fn take_signal(&mut self) -> i32 {
-        // SAFETY: the record is a live local of the size that is read; the rest are plain system calls.
-        unsafe {
-            let mut info: libc::signalfd_siginfo = zeroed();
-            libc::read(self.signal_file.as_raw_fd(), (&raw mut info).cast(), size_of_val(&info));
-            let signal = info.ssi_signo as i32;
-            match signal {
-                libc::SIGCHLD => self.reap(),
-                libc::SIGWINCH | libc::SIGCONT => self.refresh_terminal(),
-                _ if self.status.is_some() => {}
-                _ if should_forward(signal, info.ssi_code)
-                    || (self.streams.is_interactive && signal != libc::SIGPIPE) =>
-                {
-                    libc::kill(self.child, signal);
-                }
-                _ => {}
+        let (signal, is_from_terminal) = self.arrivals.take();
+        match signal {
+            libc::SIGCHLD => self.reap(),
+            libc::SIGWINCH | libc::SIGCONT => self.refresh_terminal(),
+            _ if self.status.is_some() => {}
+            _ if should_forward(signal, is_from_terminal)
+                || (self.streams.is_interactive && signal != libc::SIGPIPE) =>
+            {
+                // SAFETY: a plain system call.
+                unsafe { libc::kill(self.child, signal) };
             }
-            signal
+            _ => {}
         }
+        signal
     }
 
     fn refresh_terminal(&mut self) {
@@ -204,15 +188,7 @@ impl Run {
 
     /// Whether the signal reached any.
     fn signal_all(&self, signal: i32) -> bool {
-        let living_parent = |pid: i32| {
-            let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-            let stat = String::from_utf8_lossy(&stat);
-            let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-            fields.next().filter(|state| *state != "Z")?;
-            Some((pid, fields.next()?.parse::<i32>().ok()?))
-        };
-        let all: Vec<_> =
-            numbers_in("/proc").into_iter().filter(|pid| *pid != self.pump).filter_map(living_parent).collect();
+        let all: Vec<_> = kernel::parents().into_iter().filter(|(pid, _)| *pid != self.pump).collect();
         let (mut parents, mut reached) = (vec![std::process::id() as i32], false);
         while let Some(parent) = parents.pop() {
             for (pid, _) in all.iter().filter(|(_, held)| *held == parent) {
@@ -230,7 +206,7 @@ impl Run {
     fn drain(&mut self, mut pump: &UnixStream) {
         let _ = pump.shutdown(Shutdown::Write);
         loop {
-            let mut fds = [pump.as_raw_fd(), self.signal_file.as_raw_fd()].map(|fd| watching(fd, libc::POLLIN));
+            let mut fds = [pump.as_raw_fd(), self.arrivals.fd()].map(|fd| watching(fd, libc::POLLIN));
             poll(&mut fds, None);
             if fds[0].revents != 0 {
                 if pump.read(&mut [0]).is_ok_and(|length| length == 0) {
