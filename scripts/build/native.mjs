@@ -51,8 +51,7 @@ function keyringAddon(triple) {
     return Object.keys(require.cache).find((path) => /keyring[^/\\]*\.node$/.test(path));
   }
   const cpu = triple.startsWith('aarch64') ? 'arm64' : 'x64';
-  const system = triple.includes('darwin') ? `darwin-${cpu}` : `linux-${cpu}-${triple.split('-').at(-1)}`;
-  return require.resolve(`@napi-rs/keyring-${system}`);
+  return require.resolve(`@napi-rs/keyring-linux-${cpu}-${triple.split('-').at(-1)}`);
 }
 
 /** These files are all that differs between the builds for two systems. */
