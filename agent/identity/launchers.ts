@@ -4,7 +4,7 @@ import { attempt, CwError } from '../../src/diagnostics/error';
 import { type Ancestor, chooseLauncher, type Launcher } from '../../src/launcher/choose';
 import { guardedHarness } from '../../src/launcher/guarded';
 import { harnessMarkedIn } from '../../src/launcher/harnesses';
-import { type Program, programOf } from '../../src/launcher/program';
+import { asEnrolled, type Program, programOf } from '../../src/launcher/program';
 import { platform } from '../../src/platform';
 import type { ProcessStatus } from '../../src/platform/types';
 import type { LauncherKind } from '../../src/policy/types';
@@ -74,7 +74,9 @@ export class Launchers {
   /** Marks the running processes of a launcher that has just been enrolled as a harness, as far as it has met them. */
   markIfHarness(key: string): void {
     if (this.kindOf(key) !== 'ai-harness') return;
-    const met = [...this.programs].filter(([, program]) => program.key === key).map(([imageId]) => imageId);
+    const met = [...this.programs]
+      .filter(([, program]) => (program.script ?? program).key === key)
+      .map(([imageId]) => imageId);
     for (const imageId of met) {
       const status = platform.status(parseInt(imageId));
       if (status?.imageId === imageId) attempt(() => this.identify(status.pid));
@@ -86,7 +88,7 @@ export class Launchers {
     let status = platform.status(pid);
     while (status && status.start > this.store.horizon.after) {
       if (chain.length === MAX_DEPTH) throw new CwError('CW_LIMIT', `the caller is over ${MAX_DEPTH} processes deep`);
-      chain.push({ ...status, program: this.programOf(status) });
+      chain.push({ ...status, program: asEnrolled(this.programOf(status), (key) => this.kindOf(key) !== null) });
       const parent = status.parent > 0 ? platform.status(status.parent) : undefined;
       // A parent that is younger than its child is a stranger that got the same pid.
       status = parent && parent.start <= status.start ? parent : undefined;

@@ -1,18 +1,16 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Template } from '../../src/inject/arguments';
-import { fillIn } from '../../src/inject/environment';
 import type { TextFile } from '../../src/env/text-file';
 import type { Call } from '../call';
 import { makePrivateFolder } from '../runs/private-folder';
 
 export type ReadTemplate = Template & TextFile;
 
-/** Filled-in copies in memory, under their own names, until the command ends. Returns their folder and paths. */
+/** Copies of filled-in templates in memory, under their own names, until the command ends. Returns their folder and paths. */
 export function writeTemplates(
   call: Call,
   templates: ReadTemplate[],
-  values: ReadonlyMap<string, string>,
 ): { folder: string; copies: (Template & { copy: string })[] } {
   const folder = makePrivateFolder(call.agent.paths);
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
@@ -21,7 +19,7 @@ export function writeTemplates(
     const copies = templates.map(({ file, variable, text, encoding }, index) => {
       mkdirSync(join(folder, `${index}`));
       const copy = join(folder, `${index}`, basename(file).replace(/(?<=.)\.(tpl|tmpl|template)$/, ''));
-      writeFileSync(copy, fillIn(text, values), { encoding, mode: 0o600 });
+      writeFileSync(copy, text, { encoding, mode: 0o600 });
       return { file, variable, copy };
     });
     return { folder, copies };

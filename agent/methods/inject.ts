@@ -1,13 +1,16 @@
+import { dirname, resolve } from 'node:path';
 import type { Target } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
 import { decode, type TextFile } from '../../src/env/text-file';
 import { type InjectArguments, injectUsage, parseInject } from '../../src/inject/arguments';
 import { canonicalWords, findProgram, type Place, scriptHash } from '../../src/inject/command';
-import { namesIn, variablesFor, variableValue } from '../../src/inject/environment';
+import { fillIn, variablesFor, variableValue, type Wanted } from '../../src/inject/environment';
 import { type CallersFile, type InjectApi, MAX_INPUT_BYTES } from '../../src/protocol/inject';
 import type { Plan } from '../../src/protocol/runner';
 import { preloadOption } from '../../src/proxy/node-preload';
+import { referencesIn } from '../../src/secrets/reference';
 import { masksFor } from '../../src/secrets/run-masks';
+import { type NamedSecret, secretName, targetOfSecrets } from '../../src/secrets/types';
 import type { Call, Topic } from '../call';
 import { type ReadTemplate, writeTemplates } from '../inject/templates';
 import { authorize } from '../pipeline';
@@ -27,10 +30,15 @@ function textOf(path: string, given: Files): TextFile {
   return decode(Buffer.from(bytes, 'latin1'));
 }
 
-async function variablesInFiles(paths: string[], given: Files): Promise<[string, string][]> {
+async function variablesInFiles(paths: string[], given: Files): Promise<[string, Wanted][]> {
   if (paths.length === 0) return [];
   const { checkedAssignments } = await import('../../src/env/env-file');
-  return paths.flatMap((path) => checkedAssignments(path, textOf(path, given))).map(({ key, value }) => [key, value]);
+  return paths.flatMap((file) =>
+    checkedAssignments(file, textOf(file, given)).map(({ key, value }): [string, Wanted] => [
+      key,
+      { text: value, file },
+    ]),
+  );
 }
 
 /** Whether this argument of the command names that template, alone or joined to its flag. */
@@ -47,16 +55,33 @@ function readTemplates({ templates, command }: InjectArguments, given: Files): R
   throw new CwError('CW_USAGE', `the command would not learn where the filled-in ${unused.file} is`, fix);
 }
 
+/** A file means the secrets of its own project, from whichever folder it is used. */
+function secretsIn({ agent, cwd }: Call, { text, file }: Wanted): Map<string, NamedSecret> {
+  const { named } = agent.store.vault;
+  const meantBy = (name: string): NamedSecret => {
+    const ofFile = file === undefined ? undefined : named.find(name, dirname(resolve(cwd, file)));
+    return ofFile?.project ? ofFile : named.resolve(name, cwd);
+  };
+  return new Map(referencesIn(text).map((name) => [name, meantBy(name)]));
+}
+
 /** Anything may be done with a value, so the class is `unknown`. A default rule lets a terminal through. */
-async function permit(call: Call, args: string[], command: string[], place: Place, secrets: string[]): Promise<void> {
+async function permit(
+  call: Call,
+  args: string[],
+  command: string[],
+  place: Place,
+  secrets: NamedSecret[],
+): Promise<void> {
+  const used = targetOfSecrets(secrets);
   let target: Promise<Target> | undefined;
   const inspection = {
     class: 'unknown' as const,
     command: canonicalWords(command, place),
     flags: [],
-    why: `it gets the value of ${secrets.join(', ')}`,
+    why: `it gets the value of ${secrets.map(secretName).join(', ')}`,
     traits: [],
-    target: () => (target ??= scriptHash(command, place).then((script) => ({ secrets, ...(script && { script }) }))),
+    target: () => (target ??= scriptHash(command, place).then((script) => ({ ...used, ...(script && { script }) }))),
   };
   const { by } = await authorize({ call, tool: 'inject', args, inspection });
   if (by !== 'policy' && (await target)?.script !== (await scriptHash(command, place))) {
@@ -64,11 +89,14 @@ async function permit(call: Call, args: string[], command: string[], place: Plac
   }
 }
 
-function limits({ timeout, maxOutputBytes: bytes }: InjectArguments, values: Map<string, string>): Partial<Plan> {
+function limits({ timeout, maxOutputBytes: bytes }: InjectArguments, values: Map<NamedSecret, string>): Partial<Plan> {
   const late = `the command was ended after ${timeout?.text}`;
   const cut = `CmdWarden: the output is truncated at ${bytes} bytes (--max-output); the command goes on`;
   return {
-    output: { masks: masksFor(values), limit: bytes === undefined ? undefined : { bytes, notice: cut } },
+    output: {
+      masks: masksFor(Array.from(values, ([{ name }, value]) => [name, value])),
+      limit: bytes === undefined ? undefined : { bytes, notice: cut },
+    },
     timeout: timeout && { ms: timeout.ms, notice: new CwError('CW_LIMIT', late, 'Give it a longer --timeout.').text },
   };
 }
@@ -79,18 +107,23 @@ async function planInject(call: Call, args: string[], parsed: InjectArguments, g
   const fromFiles = await variablesInFiles(envFiles, given);
   const { wanted, removed, withheld } = variablesFor(parsed, env, fromFiles, caller.launcher.kind === 'terminal');
   const templates = readTemplates(parsed, given);
-  const names = namesIn([...wanted.values(), ...templates.map(({ text }) => text)]);
-  if (names.length + envFiles.length + templates.length === 0) throw injectUsage('no secret is named');
-  const secrets = names.map((name) => agent.store.vault.named.resolve(name, cwd));
+  const meant = new Map<Wanted, Map<string, NamedSecret>>(
+    [...wanted.values(), ...templates].map((each) => [each, secretsIn(call, each)]),
+  );
+  const secrets = [...new Set([...meant.values()].flatMap((byName) => [...byName.values()]))];
+  if (secrets.length + envFiles.length + templates.length === 0) throw injectUsage('no secret is named');
   const place = { cwd, path: env.PATH };
   const path = findProgram(command[0] ?? '', place);
-  if (names.length > 0) await permit(call, args, command, place, names);
+  if (secrets.length > 0) await permit(call, args, command, place, secrets);
 
-  const values = new Map<string, string>();
-  for (const secret of secrets) values.set(secret.name, await release(call, secret));
+  const values = new Map<NamedSecret, string>();
+  for (const secret of secrets) values.set(secret, await release(call, secret));
+  const filled = (each: Wanted): string =>
+    fillIn(each.text, (name) => values.get(meant.get(each)?.get(name) as NamedSecret));
   const changes = new Map<string, string | null>(removed.map((variable) => [variable, null]));
-  for (const [variable, text] of wanted) changes.set(variable, variableValue(variable, text, values));
-  const { folder, copies = [] } = templates.length > 0 ? writeTemplates(call, templates, values) : {};
+  for (const [variable, each] of wanted) changes.set(variable, variableValue(variable, filled(each)));
+  const filledTemplates = templates.map((template) => ({ ...template, text: filled(template) }));
+  const { folder, copies = [] } = templates.length > 0 ? writeTemplates(call, filledTemplates) : {};
   for (const { variable, copy } of copies) if (variable) changes.set(variable, copy);
   const argv = command.map((arg, index) => {
     const named = index > 0 && copies.find(({ file }) => mentions(arg, file));

@@ -97,7 +97,7 @@ export const reportMethods: Handlers<'status' | 'whoami' | 'explain' | 'audit' |
       chain: chain.slice(chain.length > 1 ? 1 : 0).map((process) => ({
         pid: process.pid,
         name: process.program.name,
-        program: process.program.key,
+        program: (process.program.script ?? process.program).key,
         launcher: process === launcher.process,
       })),
     }),

@@ -1,5 +1,4 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { secretName } from '../../src/backup/merge';
 import { CwError, errnoOf, toCwError } from '../../src/diagnostics/error';
 import { restoreImportedFiles } from '../../src/env/undo';
 import { sealedJournal } from '../../src/harden/journal';
@@ -13,6 +12,7 @@ import type { SetupApi, Undone } from '../../src/protocol/setup';
 import { isFinished, removeFromHarnesses } from '../../src/setup/remove';
 import { discardSlot } from '../../src/vault/slots';
 import type { Vault } from '../../src/vault/vault';
+import { secretName } from '../../src/secrets/types';
 import type { Call, Topic } from '../call';
 import { uproot } from '../canary/plant';
 import { canaryRecords } from '../canary/records';

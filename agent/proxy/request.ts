@@ -10,6 +10,7 @@ import { attempt, CwError } from '../../src/diagnostics/error';
 import { fromRaw } from '../../src/harden/user-files';
 import { EFFECTS } from '../../src/policy/types';
 import { classOfMethod, PROXY_TOOL } from '../../src/proxy/rules';
+import { targetOfSecrets } from '../../src/secrets/types';
 import type { Call } from '../call';
 import { decisionFor, type Request } from '../pipeline';
 import { boundaryOf } from './fields';
@@ -85,7 +86,7 @@ function whyOf({ agent }: Call, { body }: Message, uses: Use[]): string {
 /** A proxied request for the pipeline. Where it also names another method for itself, the strictest reading counts. */
 export async function requestFor(call: Call, proxied: Proxied, uses: Use[]): Promise<Request> {
   const { origin, path, bodyFields, isWebSocket } = proxied;
-  const target = { host: origin.host, path: plainPath(path), secrets: [...new Set(uses.map(({ name }) => name))] };
+  const target = { host: origin.host, path: plainPath(path), ...targetOfSecrets(uses.map(({ secret }) => secret)) };
   const inBody = bodyFields.filter(({ name }) => name === '_method').map(({ value }) => value.trim().toUpperCase());
   const methods = [...new Set([...methodsOf(proxied), ...inBody])].filter(Boolean);
   if (methods.length > MAX_METHODS) throw new CwError('CW_LIMIT', 'the request names too many methods for itself');

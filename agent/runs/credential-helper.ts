@@ -1,6 +1,13 @@
 import type { Inspection } from '../../src/classify/inspect';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
-import { formatCredential, parseCredential } from '../../src/logins/git-helpers';
+import {
+  askFormerHelpers,
+  type CredentialQuery,
+  formatCredential,
+  formerHelpers,
+  parseCredential,
+  runCredential,
+} from '../../src/logins/git-helpers';
 import type { RunnerApi } from '../../src/protocol/runner';
 import { loginId } from '../../src/vault/vault';
 import { expired } from '../broker/credentials';
@@ -11,6 +18,7 @@ import { adoptFromFormerHelpers, freshLogin, type Query, removeGitLogin, renew, 
 import { gitOrigins, isHosted, loginForGit, originOf } from './hosts';
 import { approveOnDemand, asRead } from './on-demand';
 import { placeholderIn } from './placeholder';
+import { agentsGit } from './real-tool';
 import type { Run } from './runs';
 
 /** Logins that a server rejected. The person is asked for a new password once, as git would do; nothing is deleted. */
@@ -19,6 +27,8 @@ const rejected = new Set<string>();
 /** git's credential helper. Inside a sealed run it gives a placeholder; outside one, the value is a `reveal`. */
 export async function credentialHelper(call: Call, { action, input }: RunnerApi['credential']['params']) {
   const { protocol, host, path, username, password } = parseCredential(input);
+  if (protocol && protocol !== 'https' && protocol !== 'http')
+    return { output: await passOn(call, action, { protocol, host: host ?? '', path, username }, password) };
   if (!host || (protocol !== 'https' && protocol !== 'http')) return { output: '' };
   const query: Query = { protocol, host: attempt(() => new URL(`${protocol}://${host}`).host) ?? host, path, username };
   const enclosing = call.agent.runs.enclosing(call.caller);
@@ -64,13 +74,38 @@ async function get(call: Call, run: Run | undefined, query: Query) {
   throw new CwError('CW_RETRY', `the login for ${query.host} has just come into the vault, after this command started`);
 }
 
-function asReveal(call: Call, query: Query): Request {
+/** The broker carries only HTTP, so a password for mail or a certificate stays with the helpers from before harden. */
+async function passOn(call: Call, action: string, query: CredentialQuery, password?: string): Promise<string> {
+  const { agent, caller } = call;
+  const run = agent.runs.enclosing(caller);
+  const isPerson = caller.launcher.kind === 'terminal';
+  const [vault, git] = [agent.store.unlocked, agentsGit(agent)];
+  if (!vault || !git) return '';
+  if (action !== 'get') {
+    const verb = action === 'store' ? 'approve' : 'reject';
+    if (isPerson) await runCredential(git, agent.desktop.env, formerHelpers(vault), verb, { ...query, password });
+    return '';
+  }
+  const found = await askFormerHelpers(vault, git, agent.desktop.env, query);
+  if (!found) return '';
+  const isApproved = run?.request.tool === 'git' && (isPerson || run.reveals);
+  if (!isApproved)
+    await authorize(asReveal(call, query, 'git asks for a password that cannot pass through the broker'));
+  if (run) run.reveals = false;
+  return formatCredential({ username: found.username, password: found.password });
+}
+
+function asReveal(
+  call: Call,
+  query: CredentialQuery,
+  why = 'a git that does not pass through the shim asks for the password itself',
+): Request {
   const inspection: Inspection = {
     class: 'reveal',
     command: ['credential', 'fill'],
     flags: [],
     traits: [],
-    why: 'a git that does not pass through the shim asks for the password itself',
+    why,
     target: () => Promise.resolve({ host: query.host }),
   };
   return { call, tool: 'git', args: ['credential', 'fill', originOf(query)], inspection };

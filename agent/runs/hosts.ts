@@ -12,7 +12,7 @@ export function isHosted(host: string): boolean {
   return HOSTED.test(host);
 }
 
-export function originOf({ protocol, host }: Pick<Login, 'protocol' | 'host'>): string {
+export function originOf({ protocol, host }: { protocol: string; host: string }): string {
   return `${protocol}://${host}`;
 }
 

@@ -1,15 +1,11 @@
 import { loginName } from '../logins/login-list';
 import type { Holdings, RestoreReport } from '../protocol/backup';
-import type { NewSecret, SecretId } from '../secrets/types';
+import { type NewSecret, secretName } from '../secrets/types';
 import type { LoginWithSecret } from '../vault/types';
 import { loginId, type Vault } from '../vault/vault';
 import { loginsIn, type Restored, secretsIn } from './contents';
 
 type Merged = { taken: string[]; kept: string[] };
-
-export function secretName({ name, project }: SecretId): string {
-  return project ? `${name} in ${project}` : name;
-}
 
 export function holdingsOf(content: Restored): Holdings {
   return { logins: loginsIn(content).map(loginName), secrets: secretsIn(content).map(secretName) };

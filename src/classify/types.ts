@@ -45,6 +45,8 @@ export interface Target {
   script?: string;
   /** The named secrets that it uses. */
   secrets?: string[];
+  /** The same with their projects, where any has one. Two projects may use one name. */
+  secretIds?: string[];
 }
 
 /** The fields of a target that hold one value, which a rule matches with a pattern of the same name. */

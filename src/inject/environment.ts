@@ -2,7 +2,7 @@ import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import { isWindows } from '../platform/choose';
 import { WINDOWS_BASICS } from '../platform/windows/environment';
-import { referencedName, REFERENCES, referencesIn, referenceTo } from '../secrets/reference';
+import { referencedName, REFERENCES, referenceTo } from '../secrets/reference';
 import type { InjectArguments } from './arguments';
 
 /** Linux refuses to start a program with a longer `NAME=value`. */
@@ -16,10 +16,15 @@ const LOADS_CODE = new RegExp(
   'i',
 );
 
+/** A text in which each `cw://NAME` stands for a value, and the file that it came from. */
+export interface Wanted {
+  text: string;
+  file?: string;
+}
+
 /** How the command's environment differs from the caller's. */
 export interface Variables {
-  /** Texts in which each `cw://NAME` stands for a value. */
-  wanted: Map<string, string>;
+  wanted: Map<string, Wanted>;
   removed: string[];
   /** The variables among those that could load code. */
   withheld: string[];
@@ -29,14 +34,16 @@ export interface Variables {
 export function variablesFor(
   { variables, cleanEnv }: InjectArguments,
   env: Environment,
-  fromFiles: [string, string][],
+  fromFiles: [string, Wanted][],
   mayLoadCode: boolean,
 ): Variables {
   const inherited = Object.entries(env).filter(
     ([variable]) => !cleanEnv || BASIC.test(variable) || (isWindows && WINDOWS_BASICS.test(variable)),
   );
-  const references = inherited.filter((entry): entry is [string, string] => Boolean(referencedName(entry[1] ?? '')));
-  const named = variables.map(([variable, name]): [string, string] => [variable, referenceTo(name)]);
+  const references = inherited.flatMap(([variable, text = '']): [string, Wanted][] =>
+    referencedName(text) ? [[variable, { text }]] : [],
+  );
+  const named = variables.map(([variable, name]): [string, Wanted] => [variable, { text: referenceTo(name) }]);
   const wanted = new Map([...references, ...fromFiles, ...named]);
   const all = new Set([...inherited.map(([variable]) => variable), ...wanted.keys()]);
   const withheld = mayLoadCode ? [] : [...all].filter((variable) => LOADS_CODE.test(variable));
@@ -44,16 +51,11 @@ export function variablesFor(
   return { wanted, withheld, removed: [...Object.keys(env).filter((variable) => !all.has(variable)), ...withheld] };
 }
 
-export function namesIn(texts: string[]): string[] {
-  return [...new Set(texts.flatMap(referencesIn))].sort();
+export function fillIn(text: string, valueOf: (name: string) => string | undefined): string {
+  return text.replace(REFERENCES, (reference, name: string) => valueOf(name) ?? reference);
 }
 
-export function fillIn(text: string, values: ReadonlyMap<string, string>): string {
-  return text.replace(REFERENCES, (reference, name: string) => values.get(name) ?? reference);
-}
-
-export function variableValue(variable: string, text: string, values: ReadonlyMap<string, string>): string {
-  const value = fillIn(text, values);
+export function variableValue(variable: string, value: string): string {
   const isTooLarge = Buffer.byteLength(`${variable}=${value}`) > MAX_VARIABLE_BYTES;
   if (!isTooLarge && !value.includes('\0')) return value;
   const problem = isTooLarge

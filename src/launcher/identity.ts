@@ -29,6 +29,10 @@ const INTERPRETERS: Interpreter[] = [
   { name: /^php[\d.]*$/, inline: /^-r$/, takesValue: /^-[cd]$/ },
 ];
 
+export const SHELL_FLAG_WITH_VALUE =
+  /^([-+][a-z]*[oO]|-C|--(rcfile|init-file|init-command)|-(ExecutionPolicy|WorkingDirectory))$/;
+const SHELL: Interpreter = { name: /./, inline: /^(-[a-z]*[cs][a-z]*$|--command)/, takesValue: SHELL_FLAG_WITH_VALUE };
+
 export const REMOTE_EDITOR = /^(.*\/\.(vscode|cursor|windsurf)-server)(-insiders)?\//;
 /** Longer runs of digits are times or random numbers, which tell one temporary folder from another. */
 const VERSION = /(?<!\d\.?)\d{1,4}(\.\d{1,5})+([_-]\d{1,2}|-(alpha|beta|rc)(\.?\d{1,3})?)?(?!\.?\d)/g;
@@ -45,6 +49,11 @@ export function identityOf(processName: string, image: ProcessImage, realPath: R
   const script = interpreter && !editorServer ? scriptOf(interpreter, image, realPath) : undefined;
   if (script) return { ...script, isScript: true };
   return { key: `exe:${editorServer ?? unversioned(executable)}`, path: executable, isScript: false };
+}
+
+/** The file that a shell was started to run. */
+export function shellScriptOf(image: ProcessImage, realPath: RealPath): Pick<Identity, 'key' | 'path'> | undefined {
+  return scriptOf(SHELL, image, realPath);
 }
 
 function scriptOf(interpreter: Interpreter, { argv, cwd, env, executable }: ProcessImage, realPath: RealPath) {

@@ -1,7 +1,14 @@
 import { basename } from 'node:path';
 import type { ProcessImage } from '../platform/types';
 import { ANY_AGENT, type Harness, harnessAt, harnessMarkedIn } from './harnesses';
-import { type Identity, identityOf, type RealPath, REMOTE_EDITOR } from './identity';
+import {
+  type Identity,
+  identityOf,
+  type RealPath,
+  REMOTE_EDITOR,
+  SHELL_FLAG_WITH_VALUE,
+  shellScriptOf,
+} from './identity';
 import { onMacos } from './macos';
 
 export type Role = 'shell' | 'wrapper' | 'package-manager' | 'multiplexer' | 'editor' | 'ssh' | 'service' | 'other';
@@ -19,6 +26,8 @@ export interface Program {
   servesModel?: boolean;
   /** For a shell: it reads a person's commands, and was given no command or script of its own. */
   interactive: boolean;
+  /** For a shell: the script that it runs, which is a launcher only once it is enrolled. */
+  script?: { key: string; name: string };
   /** For a shell: it was started as `login` and sshd start one. */
   isLogin: boolean;
   /** For a package manager: it runs a program that the person named, as `npx` does, or packages' own scripts. */
@@ -50,7 +59,6 @@ const ROLES: Record<Exclude<Role, 'other'>, RegExp> = {
 /** The shells and wrappers that are scripts. Someone's own `watch.js` or `script.js` is a launcher like any other. */
 const TRANSPARENT_SCRIPT = /^(xonsh|parallel|mosh|ssh-copy-id|git-[^.]+)$/;
 const SMALL_INIT = /^(tini|tini-static|dumb-init|docker-init|catatonit)$/;
-const SHELL_FLAG_WITH_VALUE = /^([-+][oO]|-C|--(rcfile|init-file|init-command)|-(ExecutionPolicy|WorkingDirectory))$/;
 const EXEC_VERB = /^(exec|x|dlx)$/;
 const RUN_VERB = /^(run|run-script|start|test|t)$/;
 /** With npm's many spellings of each. */
@@ -72,6 +80,7 @@ function plainProgram(processName: string, image: ProcessImage, realPath: RealPa
   const role = roleOf(name, identity);
   const isShell = role === 'shell';
   const servesModel = /^(cw|cmdwarden|cli)$/.test(name) && image.argv.slice(-2).join(' ') === 'mcp serve';
+  const script = isShell && !identity.isScript ? shellScriptOf(image, realPath) : undefined;
   return {
     key: identity.key,
     name,
@@ -82,11 +91,17 @@ function plainProgram(processName: string, image: ProcessImage, realPath: RealPa
       isShell || servesModel ? (harnessMarkedIn(image.env) ?? (servesModel ? ANY_AGENT : undefined)) : undefined,
     servesModel,
     interactive: isShell && !hasOwnCommands(name, image.argv.slice(identity.isScript ? 2 : 1)),
+    script: script && { key: script.key, name: basename(script.path) },
     isLogin: isShell && Boolean(image.argv[0]?.startsWith('-')),
     task: role === 'package-manager' ? taskOf(name, image.argv) : undefined,
     adoptsOrphans: role === 'service' || SMALL_INIT.test(name),
     privileged: image.privileged,
   };
+}
+
+/** A person's own shell scripts must not prompt, so only one that is enrolled stands for itself. */
+export function asEnrolled(program: Program, isEnrolled: (key: string) => boolean): Program {
+  return program.script && isEnrolled(program.script.key) ? { ...program, ...program.script, role: 'other' } : program;
 }
 
 function roleOf(name: string, { path, isScript }: Identity): Role {

@@ -5,15 +5,19 @@ import type { Question } from './types';
 
 /** Whether "Allow for session" on the card for `granted` also lets `asked` through. */
 export function sessionCovers(granted: Question, asked: Question): boolean {
-  const { repo, secrets = [] } = granted.target;
+  const { repo } = granted.target;
   const samePlace = PLACE_FIELDS.every((field) => field === 'path' || asked.target[field] === granted.target[field]);
   if (asked.launcher !== granted.launcher || !samePlace) return false;
-  if (asked.target.secrets?.some((name) => !secrets.includes(name))) return false;
+  if (secretsOf(asked.target).some((id) => !secretsOf(granted.target).includes(id))) return false;
   const sameCommand = asked.tool === granted.tool && isDeepStrictEqual(asked.command, granted.command);
   if (granted.class === 'unknown') return asked.class === 'unknown' && sameCommand;
   if (asked.class !== 'read' && !(asked.class === 'write' && granted.class === 'write')) return false;
   if (repo === undefined) return coversWholeTool(granted.target) ? asked.tool === granted.tool : sameCommand;
   return asked.class === 'read' || !mayChangeDefaultBranch(asked.target) || mayChangeDefaultBranch(granted.target);
+}
+
+function secretsOf({ secretIds, secrets = [] }: Target): string[] {
+  return secretIds ?? secrets;
 }
 
 /** A profile, a context or an API host bounds a session as a repository does. */

@@ -5,7 +5,7 @@ export const MIN_MASKED_LENGTH = 4;
 /** A shorter line of a multi-line value, such as `"type": "user",`, is too ordinary to mask alone. */
 const MIN_LINE_LENGTH = 16;
 /** A large value does without the forms that differ from another only in their last characters. */
-const LARGE_BYTES = 4096;
+export const LARGE_BYTES = 4096;
 
 const unitEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 const percentEscape = (mark: string): string => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`;

@@ -1,23 +1,14 @@
-import { realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { attempt, CwError } from '../diagnostics/error';
+import { CwError } from '../diagnostics/error';
 import type { OpenVault } from '../vault/types';
 import type { LastUse } from './last-use';
+import { projectsOf } from './projects';
 import { assertSecretName } from './reference';
 import { keyOf, type ListedSecret, type NamedSecret, type NewSecret, type SecretId } from './types';
 import { assertStorable, canonicalBindings, kindOf } from './validate';
 
 const CATALOGUE = 'secrets';
 const recordOf = (id: SecretId): string => `secret ${keyOf(id)}`;
-
-/** A folder and those above it, nearest first. */
-function foldersFrom(cwd: string): string[] {
-  const folders: string[] = [];
-  for (let folder = attempt(() => realpathSync.native(cwd)) ?? cwd; folder !== folders.at(-1); folder = dirname(folder))
-    folders.push(folder);
-  return folders;
-}
 
 /** The named secrets of an open vault. It decides nothing: callers go through `authorize` first. */
 export class SecretStore {
@@ -50,7 +41,7 @@ export class SecretStore {
 
   /** What a name means in a folder: the secret of the nearest project at or above it, or else the global one. */
   find(name: string, cwd: string): NamedSecret | undefined {
-    return [...foldersFrom(cwd), undefined].map((project) => this.get({ name, project })).find(Boolean);
+    return [...projectsOf(cwd), undefined].map((project) => this.get({ name, project })).find(Boolean);
   }
 
   /** As `find`, but an unknown name is an error that suggests the nearest. */
@@ -66,7 +57,7 @@ export class SecretStore {
   }
 
   nearestName(typed: string, cwd: string): string | undefined {
-    const folders = foldersFrom(cwd);
+    const folders = projectsOf(cwd);
     const wanted = typed.toUpperCase();
     let best = { name: undefined as string | undefined, slips: Infinity };
     for (const { name, project } of this.catalogue.values()) {

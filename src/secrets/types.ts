@@ -1,3 +1,5 @@
+import type { Target } from '../classify/types';
+
 export const SECRET_KINDS = ['value', 'totp', 'op'] as const;
 /** What is stored: the value itself, a TOTP seed, or a 1Password `op://` reference. */
 export type SecretKind = (typeof SECRET_KINDS)[number];
@@ -37,4 +39,14 @@ export interface ListedSecret extends NamedSecret {
 
 export function keyOf({ name, project }: SecretId): string {
   return JSON.stringify([project ?? '', name]);
+}
+
+export function secretName({ name, project }: SecretId): string {
+  return project ? `${name} in ${project}` : name;
+}
+
+export function targetOfSecrets(used: SecretId[]): Pick<Target, 'secrets' | 'secretIds'> {
+  const sorted = (words: string[]): string[] => [...new Set(words)].sort();
+  const secrets = sorted(used.map(({ name }) => name));
+  return used.some(({ project }) => project) ? { secrets, secretIds: sorted(used.map(secretName)) } : { secrets };
 }

@@ -32,6 +32,7 @@ test("encodings by real tools are masked, at any alignment and across their line
     'printf %s "$A" | basenc --base64url',
     'printf %s "$A" | basenc --base16',
     `printf %s "$A" | od -An -v -tx1 | tr -d ' '`,
+    `printf %s "$A" | od -An -v -tx1 | sed '1s/^ //'`,
     `python3 -c 'import os, json; print(json.dumps(os.environ["A"])[1:-1])'`,
     `python3 -c 'import os, urllib.parse as p; print(p.quote(os.environ["A"]))'`,
     `python3 -c 'import os, urllib.parse as p; print(p.quote_plus(os.environ["A"]))'`,
@@ -142,4 +143,29 @@ test("the home's own cw needs no Node, and a shim under it still has the termina
   expect(await terminal.ok('cw inject --help')).toContain('--max-output');
   expect(JSON.parse(await terminal.ok('cw inject +A -- cw whoami --json')).kind).toBe('terminal');
   expect(await terminal.ok('cw inject +A -- printenv A', { env: { NODE_OPTIONS: '--no-such-option' } })).toBe(MASK);
+});
+
+test("a file's references mean its own project's secrets, from any folder", async () => {
+  for (const name of ['api', 'web']) {
+    world.write(`${name}/.env`, `DB_PASSWORD=password-of-${name}\n${name}_TOKEN=token-of-${name}\n`);
+    await terminal.ok(`cw env import ${name}/.env --all`);
+  }
+  world.write('api/app.tmpl', 'cw://DB_PASSWORD');
+  const show = `sh -c 'echo $DB_PASSWORD $api_TOKEN $OWN $(cat $COPY /dev/null) | tee ~/got'`;
+  await terminal.ok(`cw inject --env-file api/.env -- ${show}`);
+  expect(world.read('got')).toBe('password-of-api token-of-api\n');
+
+  const both = `cd web && cw inject +OWN=DB_PASSWORD --env-file ../api/.env --template COPY=../api/app.tmpl -- ${show}`;
+  expect(await terminal.ok(both)).not.toContain('-of-');
+  expect(world.read('got')).toBe('password-of-api token-of-api password-of-web password-of-api\n');
+});
+
+test("a git worktree has its clone's secrets, folder by folder", async () => {
+  world.write('shop/.env', 'SHOP_PASSWORD=password-of-top\n');
+  world.write('shop/api/.env', 'SHOP_PASSWORD=password-of-api\n');
+  await terminal.ok(`cd shop && cw env import .env && cw env import api/.env && git init -q && git add . &&
+    git commit -qm First && git worktree add -q ../beside && git worktree add -q trees/inside`);
+  const show = `cw inject --env-file .env -- sh -c 'echo $SHOP_PASSWORD >> ~/seen'`;
+  await terminal.ok(`for dir in beside beside/api shop/trees/inside/api; do (cd $dir && ${show}); done`);
+  expect(world.read('seen')).toBe('password-of-top\npassword-of-api\npassword-of-api\n');
 });

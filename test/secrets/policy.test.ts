@@ -84,6 +84,21 @@ test('a session covers the same command and script, and an approval no script th
   surface.kill();
 });
 
+test("a session for one project's secret does not cover another's of that name", async () => {
+  for (const name of ['dev', 'prod']) {
+    world.mkdir(name);
+    await terminal.ok(`cw save URL --project ${name}`, { input: `address-of-${name}` });
+  }
+  await terminal.ok('cw save URL', { input: 'address-of-all' });
+  const from = (folder) => `cd ${folder} && cw inject +URL -- true`;
+  const surface = await world.watchGate();
+  const { card } = await answered(world, harness, from('dev'), 'approve ID --session');
+  expect(card.why).toContain(`URL in ${world.path('dev')}`);
+  await harness.ok(from('dev'));
+  for (const other of ['prod', '.']) expect((await answered(world, harness, from(other))).status).toBe(0);
+  surface.kill();
+});
+
 test("1Password is read by the person's own op, and kept for a grant's life", async () => {
   const calls = () => world.read('op.log').trim().split('\n');
   const standIn = `#!/bin/sh\necho "$* $OP_ACCOUNT" >> ${world.path('op.log')}\n`;

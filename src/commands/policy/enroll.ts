@@ -1,7 +1,9 @@
 import { Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
 import { done } from '../../cli/format';
+import { confirm, hasTerminal } from '../../cli/input';
 import { PASSPHRASE_PROMPT, readPassphrase } from '../../cli/open-vault';
+import { CwError } from '../../diagnostics/error';
 import { LAUNCHER_KINDS } from '../../policy/types';
 import type { Api } from '../../protocol/api';
 
@@ -17,11 +19,21 @@ export default class PolicyEnroll extends CwCommand {
 
   async run(): Promise<Api['policy.enroll']['result']> {
     const { flags } = await this.parse(PolicyEnroll);
+    if (flags.kind !== 'terminal' && !flags.key && hasTerminal()) await this.confirmIfTerminal(flags.kind);
     const passphrase = flags.recover
       ? await readPassphrase(PASSPHRASE_PROMPT, { stdin: flags.stdin, isNew: false })
       : undefined;
     const enrolled = await this.call('policy.enroll', { kind: flags.kind, key: flags.key, passphrase });
     this.print(done(`Enrolled ${enrolled.key} as ${enrolled.kind}.`));
     return enrolled;
+  }
+
+  /** Typed in the wrong window, it would leave the person with nowhere to answer a card. */
+  private async confirmIfTerminal(wanted: string): Promise<void> {
+    const { key, kind } = await this.call('whoami', {});
+    if (kind !== 'terminal') return;
+    if (await confirm(`${key} is your terminal. As ${wanted} it could no longer answer cards. Go on?`)) return;
+    const fix = 'Run this inside the program that you mean, or name it with --key. `cw whoami` there shows its key.';
+    throw new CwError('CW_USAGE', 'nothing was enrolled', fix);
   }
 }

@@ -135,3 +135,27 @@ test('cw me refuses a wrong passphrase and a script, and does not cover a harnes
   expect(await inner.result()).toMatchObject({ key: harness.key, status: 77 });
   expect(await later.result()).toMatchObject({ key: stranger.key, kind: null, status: 77 });
 });
+
+test('a shell script counts as whoever runs it, until it is enrolled', async () => {
+  const script = world.write('loop.sh', '#!/bin/sh\ncd / && "$@"\nexit $?\n', 0o755);
+  const key = `script:${script}`;
+  const before = JSON.parse(await terminal.ok('./loop.sh cw whoami --json'));
+  expect([before.key, before.chain[0].program]).toEqual([terminal.key, key]);
+
+  await terminal.ok(`cw policy enroll --kind ai-harness --key ${key}`);
+  for (const start of ['./loop.sh', 'bash -euo pipefail loop.sh']) {
+    const inside = probe();
+    await terminal.ok(`${start} ${inside.script}`);
+    expect(await inside.result()).toMatchObject({ key, kind: 'ai-harness', status: 77 });
+  }
+  expect(await world.cwJson('whoami')).toMatchObject({ key: terminal.key, kind: 'terminal' });
+});
+
+test("enrolling the person's own terminal as a harness asks first", async () => {
+  const screen = await Screen.open(world);
+  await screen.type('cw policy enroll --kind ai-harness');
+  await screen.waitFor(/is your terminal/);
+  await screen.type('n');
+  await screen.waitFor(/nothing was enrolled/);
+  expect(await world.cwJson('whoami')).toMatchObject({ kind: 'terminal' });
+});

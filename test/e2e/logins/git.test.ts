@@ -42,6 +42,22 @@ describe.each(['new', 'old'] as const)('with the %s git', (age) => {
     screen = await Screen.open(world);
   });
 
+  test('a password for mail stays with the former helper, and is a reveal for a harness', async () => {
+    const mail = 'protocol=smtp\nhost=mail.example.com:587\nusername=me\n';
+    const helper = (action: string, from: Launcher, more = '') =>
+      from.sh(`git-credential-cmdwarden ${action}`, { input: `${mail}${more}\n` });
+    await helper('store', world.terminal, 'password=for-mail\n');
+    await helper('erase', harness);
+    expect(world.read('.git-credentials')).toContain('smtp://me:for-mail@');
+    expect(await helper('get', harness)).toMatchObject({ status: 77, stdout: 'quit=1\n' });
+
+    // As `git send-email` asks: from inside the run, with git's own folder first on PATH.
+    world.write('mail/git-send-email', `#!/bin/sh\nexec ${world.real.git} credential fill\n`, 0o755);
+    expect(await ok('GIT_EXEC_PATH=~/mail git send-email x.patch', `${mail}\n`)).toContain('password=for-mail');
+    await helper('erase', world.terminal, 'password=for-mail\n');
+    expect(world.read('.git-credentials')).not.toContain('smtp');
+  });
+
   async function typeLogin(host: GitHub, password: string) {
     await screen.tmux('clear-history');
     await screen.type(`clear; ${list(host)} > /dev/null; echo ${password.slice(-6)}=$?`);
