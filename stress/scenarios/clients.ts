@@ -187,7 +187,6 @@ export const clients: Scenario = (trial) =>
         { name, logged },
       );
       sent += nuisance.count;
-      if (process.env.DEBUG) console.log(name, got, peak, slowest, logged);
     }
     const after = await measureAgent(world, pid);
     trial.figures.push(
