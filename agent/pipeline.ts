@@ -1,3 +1,4 @@
+import { boundedEntry } from '../src/audit/bounded';
 import { hideFlagValue, reasonOf, redactText, shorten } from '../src/audit/redact';
 import type { AuditEntry } from '../src/audit/types';
 import type { Inspection } from '../src/classify/inspect';
@@ -109,7 +110,7 @@ export function record(request: Request, outcome: Approval & Pick<AuditEntry, 'd
   const { call, tool, inspection } = request;
   const { chain, launcher } = call.caller;
   const { args, reason } = shownAs(request);
-  call.agent.audit.append({
+  const entry: AuditEntry = {
     launcher: launcher.key,
     kind: launcher.kind,
     chain: shorten(chain.slice(1, chain.indexOf(launcher.process) + 1).map(({ program }) => program.name)),
@@ -121,7 +122,8 @@ export function record(request: Request, outcome: Approval & Pick<AuditEntry, 'd
     reason,
     cwd: call.cwd,
     ...outcome,
-  });
+  };
+  call.agent.audit.append(boundedEntry(entry));
   call.agent.chores.wake();
 }
 

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { attempt, CwError, toCwError } from '../src/diagnostics/error';
 import { platform } from '../src/platform';
 import { errorFrame } from '../src/protocol/error-frame';
+import { frameExcess, MAX_FOLDER_LENGTH } from '../src/protocol/frame-limits';
 import { MAX_REQUEST_BYTES, type ReplyFrame, type RequestFrame } from '../src/protocol/frames';
 import type { Agent } from './agent';
 import type { Call } from './call';
@@ -29,6 +30,11 @@ function shedLoad(): void {
   worst?.refuse(new CwError('CW_LIMIT', 'too many requests are arriving at once'));
 }
 
+/** Null when it is not JSON. */
+function parseLine(line: Buffer): unknown {
+  return frameExcess(line) ?? attempt(() => JSON.parse(line.toString()) as unknown) ?? null;
+}
+
 /**
  * Undefined when the caller hangs up first. Each side waits for the other, so nothing follows a line.
  * A request is due at once; a later line comes when its command ends.
@@ -52,7 +58,7 @@ function readLine(socket: Socket, isDue: boolean): Promise<unknown> {
       if (line.size > MAX_REQUEST_BYTES)
         settle(new CwError('CW_LIMIT', `a request may hold ${MAX_REQUEST_BYTES >> 20} MB`));
       else if (end < 0) shedLoad();
-      else settle(attempt(() => JSON.parse(Buffer.concat(chunks).toString()) as unknown) ?? null);
+      else settle(parseLine(Buffer.concat(chunks)));
     };
     const onLate = (): void => settle(new CwError('CW_PROTOCOL', 'the request did not arrive in time'));
     const timer = isDue ? setTimeout(onLate, REQUEST_PATIENCE_MS) : undefined;
@@ -97,6 +103,7 @@ async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) 
     const frame = await readLine(socket, true);
     if (frame === undefined) return;
     if (!isRequest(frame)) throw new CwError('CW_PROTOCOL', 'the agent got a message that is not a request');
+    if (frame.cwd.length > MAX_FOLDER_LENGTH) throw new CwError('CW_LIMIT', "the folder's path is too long");
     if (pid === undefined) {
       throw new CwError('CW_SANDBOXED', 'the agent cannot see this process: it has another user or PID namespace');
     }

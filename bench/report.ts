@@ -42,11 +42,11 @@ export function markdownOf(tables: Table[], run: string): Promise<string> {
   return format([...tables.map(tableText), run].join('\n\n'), { parser: 'markdown' });
 }
 
-export function writeIntoManual(section: string, markdown: string): void {
-  const file = join(checkout, 'docs/performance.md');
+export function writeIntoManual(section: string, markdown: string, page = 'performance'): void {
+  const file = join(checkout, `docs/${page}.md`);
   const [open, close] = [`<!-- bench:${section} -->`, `<!-- /bench:${section} -->`];
   const text = readFileSync(file, 'utf8');
   const [start, end] = [text.indexOf(open), text.indexOf(close)];
-  if (start < 0 || end < start) throw new Error(`Add the lines ${open} and ${close} to docs/performance.md.`);
+  if (start < 0 || end < start) throw new Error(`Add the lines ${open} and ${close} to docs/${page}.md.`);
   writeFileSync(file, `${text.slice(0, start)}${open}\n\n${markdown}\n${text.slice(end)}`);
 }

@@ -34,9 +34,7 @@ export class Authority {
     let context = this.contexts.get(hostname);
     if (!context) {
       if (this.contexts.size >= MAX_CONTEXTS) this.contexts.clear();
-      context = this.stored(`certificate ${hostname}`, keep, async ({ newServerCertificate }) =>
-        newServerCertificate(hostname, await this.certificate()),
-      ).then(createSecureContext);
+      context = this.serverCertificate(hostname, keep).then(createSecureContext);
       this.contexts.set(hostname, context);
       context.catch(() => this.contexts.delete(hostname));
     }
@@ -47,6 +45,14 @@ export class Authority {
   forget(): void {
     this.own = undefined;
     this.contexts.clear();
+  }
+
+  /** Named after its authority too, which a clock that was far ahead may have renewed. */
+  private async serverCertificate(hostname: string, keep: boolean): Promise<Certified> {
+    const authority = await this.certificate();
+    return this.stored(`certificate ${hostname} ${authority.expiresAt}`, keep, ({ newServerCertificate }) =>
+      newServerCertificate(hostname, authority),
+    );
   }
 
   private certificate(): Promise<Certified> {

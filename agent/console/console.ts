@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { attempt, CwError } from '../../src/diagnostics/error';
+import { steadyNow, wallTime } from '../../src/gate/clock';
 import { readJson, writeJson } from '../../src/home/files';
 import { desktopSystem } from '../../src/platform/desktop';
 import type { Link } from '../../src/protocol/console';
@@ -38,10 +39,10 @@ export class Console {
   }
 
   async link(place: Place): Promise<Link> {
-    const until = Date.now() + LINK_MS;
+    const until = steadyNow() + LINK_MS;
     const token = this.sessions.addLink(place, until);
     await this.listen(0);
-    return { url: `${this.origin}/#link=${token}`, expiresAt: new Date(until).toISOString() };
+    return { url: `${this.origin}/#link=${token}`, expiresAt: wallTime(until) };
   }
 
   /** Opens a window on the display that enrolled terminals use. */
@@ -55,8 +56,8 @@ export class Console {
 
   /** For a card that only the console can approve. */
   async summon(): Promise<void> {
-    if (this.pages > 0 || Date.now() - this.summonedAt < SUMMON_PAUSE_MS) return;
-    this.summonedAt = Date.now();
+    if (this.pages > 0 || steadyNow() - this.summonedAt < SUMMON_PAUSE_MS) return;
+    this.summonedAt = steadyNow();
     await this.show();
   }
 
@@ -77,7 +78,7 @@ export class Console {
   }
 
   keep(ms = LINGER_MS): void {
-    this.neededUntil = Math.max(this.neededUntil, Date.now() + ms);
+    this.neededUntil = Math.max(this.neededUntil, steadyNow() + ms);
   }
 
   private async listen(port: number): Promise<void> {
@@ -99,7 +100,7 @@ export class Console {
   }
 
   private closeIfUnused(listener: Listener): void {
-    if (this.pages > 0 || this.sessions.hasLinks || Date.now() < this.neededUntil) return;
+    if (this.pages > 0 || this.sessions.hasLinks || steadyNow() < this.neededUntil) return;
     clearInterval(this.timer);
     listener.close();
     this.listening = this.origin = undefined;

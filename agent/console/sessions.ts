@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Environment } from '../../src/classify/types';
 import { attempt } from '../../src/diagnostics/error';
+import { steadyNow } from '../../src/gate/clock';
 import type { PageSession } from '../../src/protocol/console';
 import type { Agent } from '../agent';
 
@@ -44,7 +45,7 @@ export class Sessions {
   constructor(private readonly agent: Agent) {}
 
   get hasLinks(): boolean {
-    for (const [hash, { until }] of this.links) if (until < Date.now()) this.links.delete(hash);
+    for (const [hash, { until }] of this.links) if (until < steadyNow()) this.links.delete(hash);
     return this.links.size > 0;
   }
 

@@ -1,4 +1,5 @@
 import { attempt, CwError } from '../../src/diagnostics/error';
+import { steadyNow } from '../../src/gate/clock';
 import type { Answer, Card } from '../../src/gate/types';
 import { isAlive } from '../../src/platform';
 import { desktopSystem } from '../../src/platform/desktop';
@@ -14,12 +15,12 @@ import { Dialogs } from './dialogs';
 import { Grants } from './grants';
 import { answerNeedsPasskey, passkeyRefusal, withoutSignedAnswers, withPasskeyTerms } from './passkeys';
 import { startPresence } from './presence';
+import { makeRoom } from './room';
 
 /** Harnesses kill a command at 120 seconds. */
 const WAIT_MS = 100_000;
 const APPROVABLE_MS = 10 * 60_000;
 const QUIET_MS = 2 * 60_000;
-const MAX_CARDS_PER_LAUNCHER = 50;
 
 interface Waiter {
   request: Request;
@@ -61,9 +62,7 @@ export class Gate {
   }
 
   cards(): Card[] {
-    for (const [digest, { waiters, approvableUntil }] of this.pending) {
-      if (waiters.length === 0 && approvableUntil <= Date.now()) this.pending.delete(digest);
-    }
+    this.dropExpired();
     return [...this.pending.values()].map(({ card, waiters, latest }) => ({
       ...withPasskeyTerms(card, latest.request),
       state: waiters.length > 0 ? 'waiting' : 'approvable',
@@ -111,12 +110,13 @@ export class Gate {
     const digest = digestOf(request, question);
     const pass = this.passes.get(digest);
     this.passes.delete(digest);
-    if (pass && pass.until > Date.now()) {
+    if (pass && pass.until > steadyNow()) {
       return void Object.assign(approval, { by: 'person', why: pass.why, request: pass.id });
     }
     approval.by = 'gate';
     const denial = this.recentDenial(question);
     if (denial) throw denial;
+    this.makeRoom(request, question.launcher, digest);
     const pending = this.pending.get(digest) ?? this.open(request, question, decision);
     pending.latest = { request, question };
     // What a command that gave up would have done may have changed since.
@@ -125,7 +125,7 @@ export class Gate {
   }
 
   get hasDenials(): boolean {
-    return [...this.quietUntil.values()].some((until) => until > Date.now());
+    return [...this.quietUntil.values()].some((until) => until > steadyNow());
   }
 
   /** The refusal that `ask` would give without a card, for the hook. It changes nothing. */
@@ -135,12 +135,12 @@ export class Gate {
     const question = questionOf(request, await request.inspection.target());
     const { process } = request.call.caller.launcher;
     const isGranted = offersSession(request, decision) && this.grants.covers(process, question);
-    const hasPass = (this.passes.get(digestOf(request, question))?.until ?? 0) > Date.now();
+    const hasPass = (this.passes.get(digestOf(request, question))?.until ?? 0) > steadyNow();
     return isGranted || hasPass ? undefined : denial;
   }
 
   private recentDenial(question: Question): CwError | undefined {
-    if ((this.quietUntil.get(quietKey(question)) ?? 0) <= Date.now()) return undefined;
+    if ((this.quietUntil.get(quietKey(question)) ?? 0) <= steadyNow()) return undefined;
     return new CwError(
       'CW_DENIED',
       `the person has just denied a ${question.class} ${question.tool} command from here`,
@@ -172,7 +172,7 @@ export class Gate {
     pending.approvableUntil = 0;
     if (answer.choice === 'deny') {
       // A person who backs out of their own command means to type a better one.
-      if (question.kind !== 'terminal') this.quietUntil.set(quietKey(question), Date.now() + QUIET_MS);
+      if (question.kind !== 'terminal') this.quietUntil.set(quietKey(question), steadyNow() + QUIET_MS);
       const denied = new CwError('CW_DENIED', `the person denied request ${id}`);
       for (const waiter of [...pending.waiters]) waiter.settle('person', denied);
     } else if (answer.choice === 'session' && isAlive(process)) {
@@ -186,7 +186,7 @@ export class Gate {
       for (const waiter of [...pending.waiters]) waiter.settle('person', `allowed from now on${signed}`);
       this.release('policy', isAllowedNow);
     } else if (pending.waiters.length > 0) pending.waiters[0]?.settle('person', `approved once${signed}`);
-    else this.passes.set(card.digest, { id, why: `approved once${signed}`, until: Date.now() + APPROVABLE_MS });
+    else this.passes.set(card.digest, { id, why: `approved once${signed}`, until: steadyNow() + APPROVABLE_MS });
     this.renew(pending);
     return card;
   }
@@ -287,7 +287,7 @@ export class Gate {
       ? `approving request ${id} with the passkey in \`cw vault\``
       : `\`cw approve ${id}\``;
     const message = `${doubt?.message ?? "this needs the person's approval"}, and ${cause}; ${way} lets it through once`;
-    pending.approvableUntil = Date.now() + APPROVABLE_MS;
+    pending.approvableUntil = steadyNow() + APPROVABLE_MS;
     waiter.settle('gate', new CwError(doubt?.code ?? code, message));
   }
 
@@ -307,7 +307,6 @@ export class Gate {
   }
 
   private open(request: Request, question: Question, decision: Decision): Pending {
-    this.makeRoom(question.launcher);
     const card = cardOf(request, question, decision);
     const pending = {
       card,
@@ -327,12 +326,17 @@ export class Gate {
     this.notify();
   }
 
-  private makeRoom(launcher: string): void {
-    const own = this.cards().filter((card) => card.launcher === launcher);
-    if (own.length < MAX_CARDS_PER_LAUNCHER) return;
-    const oldest = own.find(({ state }) => state === 'approvable');
-    if (!oldest) throw new CwError('CW_LIMIT', `${own.length} requests from this launcher are waiting already`);
-    this.pending.delete(oldest.digest);
+  private makeRoom(request: Request, launcher: string, digest: string): void {
+    this.dropExpired();
+    const own = [...this.pending.values()].filter(({ card }) => card.launcher === launcher);
+    for (const { card } of makeRoom(own, request, this.pending.get(digest))) this.pending.delete(card.digest);
+  }
+
+  private dropExpired(): void {
+    const now = steadyNow();
+    for (const [digest, { waiters, approvableUntil }] of this.pending) {
+      if (waiters.length === 0 && approvableUntil <= now) this.pending.delete(digest);
+    }
   }
 
   private find(id: string | undefined): Pending | undefined {

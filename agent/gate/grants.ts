@@ -1,3 +1,4 @@
+import { steadyNow, wallTime } from '../../src/gate/clock';
 import type { SessionGrant, SessionLength } from '../../src/gate/types';
 import { isAlive, isSameProcess } from '../../src/platform';
 import type { ProcessId } from '../../src/platform/types';
@@ -23,7 +24,7 @@ export class Grants {
   private grants: Grant[] = [];
 
   add(process: ProcessId, question: Question, length: SessionLength): void {
-    const grantedAt = Date.now();
+    const grantedAt = steadyNow();
     const id = newId();
     this.grants.push({ id, process, question, length, grantedAt, expiresAt: grantedAt + LENGTH_MS[length] });
   }
@@ -37,7 +38,7 @@ export class Grants {
     const grant = this.live().find(
       (held) => isSameProcess(held.process, process) && sessionCovers(held.question, question),
     );
-    if (grant?.length === 'idle') grant.expiresAt = Date.now() + LENGTH_MS.idle;
+    if (grant?.length === 'idle') grant.expiresAt = steadyNow() + LENGTH_MS.idle;
     return grant?.id;
   }
 
@@ -55,8 +56,8 @@ export class Grants {
       launcher: question.launcher,
       pid: process.pid,
       covers: describeSession(question) ?? '',
-      grantedAt: new Date(grantedAt).toISOString(),
-      expiresAt: new Date(expiresAt).toISOString(),
+      grantedAt: wallTime(grantedAt),
+      expiresAt: wallTime(expiresAt),
     }));
   }
 
@@ -68,7 +69,7 @@ export class Grants {
   }
 
   private live(): Grant[] {
-    const now = Date.now();
+    const now = steadyNow();
     return (this.grants = this.grants.filter((grant) => grant.expiresAt > now && isAlive(grant.process)));
   }
 }

@@ -6,6 +6,8 @@ import type { AuditFilter, AuditRow } from './types';
 
 /** A long search must not hold up the shims. */
 const ROWS_PER_TURN = 200;
+/** Rows from while the clock was behind lie among newer ones, so the first old row does not end a search. */
+const OLD_ROWS_IN_A_ROW = 1000;
 
 function matches(row: AuditRow, filter: AuditFilter): boolean {
   const text = (): string => [row.tool, ...row.args, row.cwd, row.reason, row.target?.host, row.target?.repo].join(' ');
@@ -20,6 +22,7 @@ function matches(row: AuditRow, filter: AuditFilter): boolean {
 export async function queryAudit(folder: string, filter: AuditFilter, signal?: AbortSignal): Promise<AuditRow[]> {
   const rows: AuditRow[] = [];
   let seen = 0;
+  let firstOld: number | undefined;
   // Parsing is most of a search's time. JSON changes no plain word, so a row without it cannot match.
   const word = /[\w./-]+/.exec(filter.search?.toLowerCase() ?? '')?.[0];
   for (const line of linesNewestFirst(folder, filter.before)) {
@@ -29,8 +32,9 @@ export async function queryAudit(folder: string, filter: AuditFilter, signal?: A
     else if (word && !line.toLowerCase().includes(word)) continue;
     const row = attempt(() => JSON.parse(line) as AuditRow);
     if (!Array.isArray(row?.args)) continue;
-    if (filter.since !== undefined && row.time < filter.since) break;
-    if (row.seq >= (filter.before ?? Infinity)) continue;
+    firstOld = row.time < (filter.since ?? '') ? (firstOld ?? seen) : undefined;
+    if (seen - (firstOld ?? seen) >= OLD_ROWS_IN_A_ROW) break;
+    if (firstOld !== undefined || row.seq >= (filter.before ?? Infinity)) continue;
     if (matches(row, filter)) rows.push(row);
   }
   return rows;

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { call } from '../cli/client';
 import { CwError, REFUSAL_EXIT } from '../diagnostics/error';
+import { steadyNow } from '../gate/clock';
 import type { HomePaths } from '../home/paths';
 import { type Ended, Injection, type Order } from './injection';
 
@@ -59,7 +60,7 @@ export class Runs {
   }
 
   private requests(): [string, Kept][] {
-    for (const [id, { until }] of this.kept) if (until < Date.now() || this.kept.size > MAX_KEPT) this.kept.delete(id);
+    for (const [id, { until }] of this.kept) if (until < steadyNow() || this.kept.size > MAX_KEPT) this.kept.delete(id);
     return [...this.kept];
   }
 
@@ -91,7 +92,7 @@ export class Runs {
   }
 
   private keep(request: string, order: Order, injection?: Injection): RunResult {
-    this.kept.set(request, { order, injection, until: Date.now() + KEPT_MS });
+    this.kept.set(request, { order, injection, until: steadyNow() + KEPT_MS });
     const next =
       `Nothing has run yet. Ask the person to approve it on its card, or with \`cw approve ${request}\` in their own ` +
       'terminal. Then call run_request with this request. Do not work around the gate.';
