@@ -2,6 +2,8 @@ import { resolve } from 'node:path';
 import { packFor } from '../../src/classify/packs';
 import { parse, type Parsed } from '../../src/classify/parse';
 import { parseRemoteUrl } from '../../src/git/remote-url';
+import { pushUrls } from '../../src/git/remotes';
+import { isSameProcess } from '../../src/platform';
 import { allSettings, settingIn, sharesConnection, sshConfig } from '../../src/ssh/config';
 import { habitsIn } from '../../src/ssh/habits';
 import { keysOf } from '../../src/ssh/known-hosts';
@@ -47,9 +49,25 @@ export async function isTransportOf(run: Run, request: Request): Promise<boolean
   if (!writes) return true;
   if (approved.repo !== undefined && approved.repo !== wanted.repo) return false;
   if (service === undefined || inspection.class === 'unknown') return true;
+  if (!(await pushesOverSsh(run, request))) return false;
   // The refs are hidden inside the connection. git connects before its hooks run, so a second push is not its own.
   const push = `ssh push ${wanted.host}/${wanted.repo}`;
   return !run.seen.has(push) && Boolean(run.seen.add(push));
+}
+
+/** Whether the run's own push may be this one. A hook of a push over HTTPS must not get round the broker. */
+async function pushesOverSsh({ request: approved, process }: Run, { call }: Request): Promise<boolean> {
+  if (approved.tool === 'gh') {
+    const { chain } = call.caller;
+    const below = chain.slice(
+      0,
+      chain.findIndex((each) => isSameProcess(each, process)),
+    );
+    return below.filter(({ program }) => program.name === 'git').length === 1;
+  }
+  const { clone, plan } = (await approved.inspection.push?.()) ?? {};
+  if (!clone || !plan || plan.pushesSubmodules) return true;
+  return plan.remotes.flatMap((remote) => pushUrls(clone.config, remote)).some((url) => !/^https?:/i.test(url));
 }
 
 /** gh names the host, where git's remote may name an alias for it. */

@@ -21,7 +21,10 @@ beforeAll(async () => {
   await terminal.ok(`git init -q --bare ../alpha/repo.git && git init -q --bare ../beta/repo.git && git init -q work`);
   world.cwd = world.path('work');
   await terminal.ok(`git remote add origin ${remote} && git commit -q --allow-empty -m first`);
-  await world.harden('git ssh');
+  await terminal.ok('git init -q --bare ../../alpha/acme/widgets.git');
+  world.write('.ssh/config', alpha.alias.replace('alpha', 'github.com') + world.read('.ssh/config'));
+  world.login();
+  await world.harden('gh git ssh');
   harness = await world.enroll(world.harness());
   await world.watchGate();
   await terminal.ok('git push -q origin main');
@@ -45,7 +48,7 @@ test("a harness's fetch shows no card, and its push exactly one, with the shim o
 });
 
 test('an approved push cannot sign for another destination, another command or a second push', async () => {
-  const lying = world.write('lying', world.read('.ssh/config').replace(`Port ${alpha.port}`, `Port ${beta.port}`));
+  const lying = world.write('lying', world.read('.ssh/config').replaceAll(`Port ${alpha.port}`, `Port ${beta.port}`));
   const tries = [
     `${ssh} beta true`,
     `${realSsh} beta "git-receive-pack 'repo.git'"`,
@@ -68,6 +71,43 @@ test('an approved push cannot sign for another destination, another command or a
   const redirected = await answered(world, harness, 'git push origin HEAD:elsewhere', 'approve ID', { env });
   expect(redirected.stderr).toContain('CmdWarden: CW_SCOPE');
   expect([beta.logins(), await cards()]).toEqual([logins, before + 2]);
+});
+
+test('gh pushes over SSH within its one card, and a push over HTTPS covers none over SSH', async () => {
+  const overSsh = 'me@github.com:acme/widgets.git';
+  const pushed = () => terminal.ok(`git -C ${world.path('../alpha/acme/widgets.git')} branch`);
+  const options = { cwd: world.path('clone') };
+  await terminal.ok(`git clone -q ${world.github.cloneUrl('acme/widgets')} ${options.cwd}`);
+  world.write(
+    'clone/.git/hooks/pre-push',
+    `#!/bin/sh\nexec ${world.real.git} push --no-verify ${overSsh} HEAD:main\n`,
+    0o755,
+  );
+  expect((await answered(world, harness, 'git push origin HEAD:plain', 'approve ID', options)).stderr).toContain(
+    'CW_SCOPE',
+  );
+  expect(await pushed()).toBe('');
+
+  await terminal.ok(
+    'rm .git/hooks/pre-push && git remote remove origin && gh config set -h github.com git_protocol ssh',
+    options,
+  );
+  await terminal.ok(`git config url.me@github.com:.insteadOf git@github.com:`, options);
+  world.github.route({ operation: 'RepositoryCreate' }, () => ({
+    json: {
+      data: {
+        createRepository: {
+          repository: { id: 'R', name: 'widgets', owner: { login: 'acme' }, url: 'https://github.com/acme/widgets' },
+        },
+      },
+    },
+  }));
+  world.github.route({ path: '/users/acme' }, () => ({ json: { type: 'User', node_id: 'U' } }));
+  const before = await cards();
+  expect(
+    await answered(world, harness, 'gh repo create acme/widgets --private --source . --push', 'approve ID', options),
+  ).toMatchObject({ status: 0 });
+  expect([await pushed(), await cards()]).toEqual([expect.stringContaining('main'), before + 1]);
 });
 
 test('the real git and the real ssh by their full paths ask, for the server that proved itself', async () => {
@@ -162,12 +202,6 @@ test('a login for a session that no server proved is asked about with no host, a
   const { card, stdout } = await answered(world, world.harness(), ['node', '-e', client, world.paths.sshSocket]);
   expect([card.class, card.target]).toEqual(['write', {}]);
   expect(stdout).toMatch(/^(0000000105){3}000000580e/);
-});
-
-test("the agent's own git reaches a team's repository", async () => {
-  await terminal.ok(['git', 'config', '--global', 'core.sshCommand', realSsh]);
-  const sync = await terminal.sh(`cw policy sync me@${remote} --signer SHA256:${'A'.repeat(43)}`);
-  expect(sync.stderr).toContain('has no cmdwarden.yaml');
 });
 
 test('a session shares one connection, which ends with its grant', async () => {

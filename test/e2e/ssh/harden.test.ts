@@ -48,6 +48,12 @@ test('keys of each kind move into the vault, work for the person, and come back 
   expect((await harness.sh(`${realSsh} alpha true`)).status).toBe(255);
   expect(alpha.logins()).toBe(keys.length);
 
+  // The agent's own git gets as far as a team's repository.
+  await terminal.ok(`git init -q --bare ../alpha/team.git && git config --global core.sshCommand '${realSsh}'`);
+  const sync = await terminal.sh(`cw policy sync me@alpha:team.git --signer SHA256:${'A'.repeat(43)}`);
+  expect(sync.stderr).toContain('has no cmdwarden.yaml');
+  await terminal.ok('git config --global --unset core.sshCommand');
+
   await terminal.ok('cw agent stop');
   await terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
   await terminal.ok(`${realSsh} alpha true`);
