@@ -52,7 +52,7 @@ test('keys of each kind move into the vault, work for the person, and come back 
   await terminal.ok(`git init -q --bare ../alpha/team.git && git config --global core.sshCommand '${realSsh}'`);
   const sync = await terminal.sh(`cw policy sync me@alpha:team.git --signer SHA256:${'A'.repeat(43)}`);
   expect(sync.stderr).toContain('has no cmdwarden.yaml');
-  await terminal.ok('git config --global --unset core.sshCommand');
+  await terminal.ok('git config --global --remove-section core');
 
   await terminal.ok('cw agent stop');
   await terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
