@@ -32,6 +32,13 @@ async function writeTarball(staged, work, file) {
   copyFileSync(join(work, `${name}-${version}.tgz`), file);
 }
 
+/** The newest version that the addons' symbols name. */
+function neededGlibc(dist) {
+  const addons = readdirSync(dist).filter((file) => file.endsWith('.node'));
+  const symbols = addons.flatMap((file) => [...readFileSync(join(dist, file), 'latin1').matchAll(/GLIBC_2\.(\d+)/g)]);
+  return `2.${Math.max(...symbols.map(([, minor]) => Number(minor)))}`;
+}
+
 async function writeDeb(staged, work, cpu, file) {
   const tree = join(work, 'deb');
   cpSync(staged, join(tree, 'usr/lib', name), { recursive: true });
@@ -53,7 +60,7 @@ async function writeDeb(staged, work, cpu, file) {
     Section: 'devel',
     Priority: 'optional',
     'Installed-Size': Math.ceil(bytes / 1024),
-    Depends: 'libc6 (>= 2.34), libgcc-s1',
+    Depends: `libc6 (>= ${neededGlibc(join(staged, 'dist'))}), libgcc-s1`,
     // Not a dependency, since many have their Node from a version manager.
     Recommends: `nodejs (>= ${engines.node.replace('>=', '')})`,
     // A Morse code tutor, which also has /usr/bin/cw.
