@@ -79,7 +79,7 @@ async function start(call: Call, { harness, secrets, allowed }: Start['params'])
   );
   ensureRunner({ paths: agent.paths, build: thisBuild() });
   const socket = await agent.broker.openGhChannel();
-  agent.launchers.mark({ key, process: caller.chain[0] });
+  agent.launchers.markAhead(key, caller.chain[0]);
   return { variables, socket };
 }
 

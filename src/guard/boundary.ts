@@ -10,6 +10,8 @@ import { isWithin, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { CREDENTIAL_FILES, placesOf } from '../scan/credential-files';
 import { secretFileAt } from '../scan/known-files';
+import { MIN_SECRET_LENGTH } from '../secrets/finder';
+import { plainText } from '../ssh/config';
 import { CACHES, CREDENTIALS, PUBLIC_SSH_FILE, SETTINGS_FILE, STARTUP_FILES } from './places';
 
 export interface Needs {
@@ -23,6 +25,8 @@ export interface Needs {
   write: string[];
   sockets: string[];
   usual: Partial<Boundary>;
+  /** Credentials that were taken out of its environment. */
+  values: string[];
 }
 
 /** The rest of CmdWarden's home is what shims and clients read. */
@@ -58,10 +62,15 @@ export function projectFolders(cwd: string, env: Environment): string[] {
   return [cwd];
 }
 
+/** `cw harden ssh` leaves the public key in a key's place, and git names that file to sign. */
+function isPublicKey(path: string): boolean {
+  return /^(ssh|ecdsa)-\S+ AAAA\S+[^\n]*\n?$/.test(attempt(() => plainText(path)) ?? '');
+}
+
 function credentialPaths(home: string, env: Environment): { hidden: string[]; settings: string[] } {
   const known = CREDENTIAL_FILES.flatMap((file) => placesOf(file, env));
   const inSsh = entriesOf(join(home, '.ssh'));
-  const isPublic = (path: string): boolean => PUBLIC_SSH_FILE.test(basename(path));
+  const isPublic = (path: string): boolean => PUBLIC_SSH_FILE.test(basename(path)) || isPublicKey(path);
   const named = [env.XAUTHORITY, env.GNUPGHOME, env.GOOGLE_APPLICATION_CREDENTIALS, env.HISTFILE];
   const moved = Object.entries({ '.config/': env.XDG_CONFIG_HOME, '.local/share/': env.XDG_DATA_HOME }).flatMap(
     ([usual, base]) =>
@@ -77,6 +86,12 @@ function credentialPaths(home: string, env: Environment): { hidden: string[]; se
     hidden: hidden.filter((path) => !isWithin(home, path) && !path.startsWith('/dev/')),
     settings: resolved([...harmless, ...inSsh.filter(isPublic)]).filter((path) => existsSync(path)),
   };
+}
+
+/** A start-up file that exports a credential would show it, and a login shell would set it again. */
+function holdsAny(path: string, values: string[]): boolean {
+  const text = attempt(() => plainText(path)) ?? '';
+  return values.some((value) => value.length >= MIN_SECRET_LENGTH && text.includes(value));
 }
 
 /** A cache may be a link to another disk. One to elsewhere in the home would open what is not a cache. */
@@ -100,7 +115,9 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
     const fix = 'Start it in your project, and name no path in there.';
     throw new CwError('CW_USAGE', `${forbidden} is part of CmdWarden's own files`, fix);
   }
+  const startup = resolved([env.ZDOTDIR, env.ENV, env.BASH_ENV, ...STARTUP_FILES.map((path) => join(home, path))]);
   const credentials = credentialPaths(home, env);
+  credentials.hidden.push(...startup.filter((path) => holdsAny(path, needs.values)));
   const isOwn = (path: string): boolean => own.some((folder) => isWithin(path, folder));
   const isAllowed = (path: string): boolean =>
     write.includes(path) || read.some((folder) => isWithin(path, folder) && !isWithin(home, folder));
@@ -113,7 +130,6 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
   // The home folder is never writable whole: a new start-up file could be put there.
   const inHome = [...project, ...write].some((folder) => isWithin(home, folder)) ? entriesOf(home) : [];
   const plain = inHome.filter((path) => !basename(path).startsWith('.') && !lstatSync(path).isSymbolicLink());
-  const startup = resolved([env.ZDOTDIR, env.ENV, env.BASH_ENV, ...STARTUP_FILES.map((path) => join(home, path))]);
   const scratch = resolved([...TEMPORARY, tmpdir(), env.XDG_CACHE_HOME, ...cachesIn(home)]);
   const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));
   return {

@@ -1,9 +1,11 @@
+import { relative } from 'node:path';
 import type { Environment } from '../classify/types';
 import { count, fields, hint } from '../cli/format';
 import { commandLine, printable } from '../diagnostics/printable';
-import { tilde } from '../harden/user-files';
+import { tilde, userHome } from '../harden/user-files';
 import { secretFileAt } from '../scan/known-files';
 import { closedPathIn } from './boundary';
+import { STARTUP_FILES } from './places';
 import type { GuardPlan } from './plan';
 
 /** What the person will run into, said before the harness takes the screen. */
@@ -18,15 +20,14 @@ function surprises({ confinement }: GuardPlan, env: Environment): string[] {
     .map((path) => secretFileAt(path, env))
     .filter((file) => file?.kind === 'credential-file');
   const fixes = [...new Set(logins.flatMap((file) => file?.fix ?? []))];
+  const profiles = boundary.hidden.filter((path) => STARTUP_FILES.includes(relative(userHome(env), path)));
   return [
-    ...(confinement.remark ? [confinement.remark] : []),
-    ...(closed
-      ? [
-          `No new file can be made directly in ${tilde(folder, env)}, since ${tilde(closed, env)} is protected. Start in a project's own folder.`,
-        ]
-      : []),
-    ...(fixes.length > 0 ? [`Logins in plain files are out of its reach until you run: ${fixes.join('; ')}`] : []),
-  ];
+    confinement.remark,
+    closed &&
+      `No new file can be made directly in ${tilde(folder, env)}, which holds protected ones. Start in a project's own folder.`,
+    fixes.length > 0 && `Logins in plain files are out of its reach until you run: ${fixes.join('; ')}`,
+    ...profiles.map((path) => `${tilde(path, env)} holds a credential, and is hidden until you run: cw scan --fix`),
+  ].filter((line) => typeof line === 'string');
 }
 
 export function planReport(plan: GuardPlan, env: Environment): string[] {
@@ -34,7 +35,7 @@ export function planReport(plan: GuardPlan, env: Environment): string[] {
   const rows = (label: string, lines: string[]) =>
     lines.map((line, index): [string, string] => [index ? '' : label, line]);
   const stored = replaced.map(
-    ({ variable, hosts }) => `${variable}, for cw inject${hosts.map((host) => `, ${host}`).join('')}`,
+    ({ variable, hosts }) => `${variable}${hosts.length > 0 ? `, which the proxy sends to ${hosts.join(', ')}` : ''}`,
   );
   return [
     ...fields([

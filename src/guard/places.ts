@@ -22,7 +22,7 @@ export const PUBLIC_SSH_FILE = /^(config(\.d)?|known_hosts.*|allowed_signers|.+\
 /** Files in which a tool keeps settings beside its login, and without which it does not start. */
 export const SETTINGS_FILE = /^(hosts\.yml|config|config\.json|\.npmrc)$/;
 
-/** They matter here only when a link leads from one into a folder that may be written. */
+/** They matter here when one holds a credential, or is a link into a folder that may be written. */
 export const STARTUP_FILES = list(`
   .profile .bash_profile .bash_login .bash_logout .bashrc .bash_aliases .zshenv .zprofile .zshrc .zlogin .zlogout
   .config/fish .config/fish/config.fish .gitconfig .config/git .config/git/config .tmux.conf .xprofile .ssh/config

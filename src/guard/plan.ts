@@ -70,7 +70,12 @@ export function cannotConfine(cause: string): CwError {
   return new CwError('CW_NO_CONFINEMENT', `this system cannot confine a harness: ${cause}`);
 }
 
-export function confinementFor(paths: HomePaths, options: Options, env: Environment): GuardPlan['confinement'] {
+export function confinementFor(
+  paths: HomePaths,
+  options: Options,
+  env: Environment,
+  values: string[],
+): GuardPlan['confinement'] {
   if (!options.confine) return null;
   if (!confinement) throw cannotConfine('CmdWarden does that on Linux and macOS only');
   const obstacle = confinement.obstacle();
@@ -81,7 +86,7 @@ export function confinementFor(paths: HomePaths, options: Options, env: Environm
     throw new CwError('CW_USAGE', `${missing} does not exist`, 'Make it first, or check the path.');
   const project = projectFolders(process.cwd(), env);
   const own = Object.values(ownPlaces(profileNamed(options.harness), env)).flat();
-  const boundary = boundaryFor({ paths, env, project, own, read, write, sockets, usual: confinement.usual() });
+  const boundary = boundaryFor({ paths, env, project, own, read, write, sockets, values, usual: confinement.usual() });
   return { by: confinement.name, project, boundary };
 }
 
@@ -91,12 +96,6 @@ export function planGuard(paths: HomePaths, options: Options, env: Environment):
   const takesItsFlags =
     options.command === undefined || profile.folders.some((part) => resolvedPath(program).includes(part));
   const [adapter, start] = [adapterOf(profile), startOf(profile, env, options)];
-  const confined = confinementFor(paths, options, env);
-  const off = confined && takesItsFlags && adapter.sandboxOff?.(start);
-  if (off) {
-    const fix = `Choose one: add --no-confine to keep its own, or give it \`${off}\` after the -- to keep CmdWarden's.`;
-    throw new CwError('CW_NO_CONFINEMENT', `${profile.name}'s own sandbox is on, and cannot start inside another`, fix);
-  }
   const modelKeys = adapter.modelKeys?.(start) ?? [];
   const stays = new Set([...profile.modelKeys, ...modelKeys, ...options.keep]);
   const credentials = Object.keys(env)
@@ -106,14 +105,24 @@ export function planGuard(paths: HomePaths, options: Options, env: Environment):
   const unnamed = options.keep.find((variable) => !isSecretName(variable));
   if (unnamed !== undefined)
     throw new CwError('CW_USAGE', "--keep takes a variable's name", 'Write it as in --keep MY_KEY.');
+  const replaced = credentials.filter((variable) => !stays.has(variable));
+  const confined = confinementFor(
+    paths,
+    options,
+    env,
+    replaced.map((variable) => env[variable] ?? ''),
+  );
+  const off = confined && takesItsFlags && adapter.sandboxOff?.(start);
+  if (off) {
+    const fix = `Choose one: add --no-confine to keep its own, or give it \`${off}\` after the -- to keep CmdWarden's.`;
+    throw new CwError('CW_NO_CONFINEMENT', `${profile.name}'s own sandbox is on, and cannot start inside another`, fix);
+  }
   return {
     harness: profile.id,
     name: profile.name,
     program,
     takesItsFlags,
-    replaced: credentials
-      .filter((variable) => !stays.has(variable))
-      .map((variable) => ({ variable, hosts: hostsFor(variable, env) })),
+    replaced: replaced.map((variable) => ({ variable, hosts: hostsFor(variable, env) })),
     kept: credentials.filter((variable) => stays.has(variable)),
     allowed: options.allowCommands.map((line) => wordsOf(line, env)),
     confinement: confined && { ...confined, remark: takesItsFlags ? adapter.whenConfined : undefined },

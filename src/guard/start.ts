@@ -17,6 +17,7 @@ import { isWithin, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { shellVariables } from '../proxy/environment';
 import { referenceTo } from '../secrets/reference';
+import { agentVariables } from '../ssh/environment';
 import { adapterOf, ownPlaces, startOf } from './adapters';
 import { closedPathIn } from './boundary';
 import { startNotice } from './describe';
@@ -27,13 +28,6 @@ import { cannotConfine, confinementFor, type GuardPlan, type Options } from './p
 const DESKTOP_VARIABLES = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'DBUS_SESSION_BUS_ADDRESS', 'TMUX', 'TMUX_PANE'];
 
 const say = (text: string): void => void attempt(() => writeSync(2, text));
-
-function change(variables: Environment): void {
-  for (const [name, value] of Object.entries(variables)) {
-    if (value === undefined) delete process.env[name];
-    else process.env[name] = value;
-  }
-}
 
 async function ensureVault(paths: HomePaths): Promise<void> {
   if ((await call(paths, 'status', {})).vault === 'unlocked') return;
@@ -92,24 +86,30 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   const [adapter, start] = [adapterOf(profile), startOf(profile, env, options)];
   const flags = plan.takesItsFlags ? adapter.args?.(start, note) : undefined;
   const folders = (env.PATH ?? platform.trustedPath).split(delimiter).filter((folder) => folder !== paths.bin);
-  change({
+  const changes: Environment = {
     ...proxy,
     ...Object.fromEntries(variables.map(({ variable, name }) => [variable, referenceTo(name)])),
     ...(note && { CW_GUARD_NOTE: note.text, ...adapter.env?.(start, note) }),
+    ...(existsSync(paths.sshSocket) && agentVariables(env, paths)),
     PATH: [paths.bin, ...folders].join(delimiter),
     [GUARD_VARIABLE]: guardValue(profile.id, process.pid),
-  });
+  };
   let argv = [plan.program, ...(flags ?? []), ...options.args];
 
   if (options.confine) makeOwnPlaces(profile, env);
   // The plan's own boundary is from before the agent and this function made their files.
-  const confined = confinementFor(paths, { ...options, allowSockets: [...options.allowSockets, socket] }, env);
+  const confined = confinementFor(
+    paths,
+    { ...options, allowSockets: [...options.allowSockets, socket] },
+    env,
+    secrets.map(({ value }) => value),
+  );
   if (process.stderr.isTTY) say(startNotice(plan, env));
   if (confined) {
-    change(confinedVariables(confined.boundary, env));
+    Object.assign(changes, confinedVariables(confined.boundary, { ...env, ...changes }));
     argv = enter(confined.boundary, argv);
   }
-  const cause = platform.replaceProcess(argv);
+  const cause = platform.replaceProcess(argv, changes);
   const fix = "Check the program, and a script's first line, such as #!/bin/sh.";
   throw new CwError('CW_NO_TOOL', `${plan.program} does not start: ${cause}`, fix);
 }

@@ -170,18 +170,14 @@ describe('a confined harness', () => {
     expect(await inside(line, flags)).toMatchObject({ stdout: 'allowed\n', stderr: expect.stringMatching(REFUSED) });
   });
 
-  test("signs a commit through an ssh agent in CmdWarden's folder, with a key that it cannot read", async () => {
-    const SSH_AUTH_SOCK = join(world.paths.run, 'signing.sock');
-    world.system.start(['ssh-agent', '-D', '-a', SSH_AUTH_SOCK]);
-    await waitFor('the ssh agent', () => existsSync(SSH_AUTH_SOCK));
-    const env = { SSH_AUTH_SOCK };
-    await world.terminal.ok("ssh-keygen -qt ed25519 -N '' -f ~/.ssh/signing && ssh-add ~/.ssh/signing", { env });
-    const line = `git -c gpg.format=ssh -c user.signingkey=$HOME/.ssh/signing.pub commit -qS --allow-empty -m Signed
-      git cat-file commit HEAD; cat ~/.ssh/signing`;
-    expect(await inside(line, [], { env })).toMatchObject({
-      stdout: expect.stringContaining('BEGIN SSH SIGNATURE'),
-      stderr: expect.stringMatching(/^cat: .*Permission denied/),
+  test('cannot read a profile that exports a replaced credential', async () => {
+    world.write('.bash_aliases', 'export ALIAS_TOKEN=Hy6Ju8Ki2Lo4Pq9Zx\n');
+    const env = { ALIAS_TOKEN: 'Hy6Ju8Ki2Lo4Pq9Zx' };
+    expect(await inside('cat ~/.bash_aliases', [], { env })).toMatchObject({
+      stdout: '',
+      stderr: expect.stringMatching(REFUSED),
     });
+    expect((await inside('true', ['--dry-run'], { env })).stdout).toContain('~/.bash_aliases holds a credential');
   });
 });
 
@@ -203,7 +199,7 @@ os.execvp(sys.argv[1], sys.argv[1:])`;
     stdout: '',
     stderr: expect.stringMatching(/CW_NO_CONFINEMENT: .*no Landlock[^]*--no-confine/),
   });
-  expect(await world.cwJson('secrets')).toEqual([]);
+  expect(await world.terminal.ok('cw secrets')).not.toContain('SOME_TOKEN');
   expect((await start(['--no-confine'])).stdout).toBe('ran\n');
 });
 

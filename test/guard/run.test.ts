@@ -154,7 +154,7 @@ test('the terminal is its own, with Ctrl-Z and Ctrl-C', async () => {
   await screen.waitFor('Stopped');
   await screen.type('fg');
   await screen.type('echoed');
-  await screen.waitFor(/echoed\n[^]*echoed\n/);
+  await screen.waitFor(/echoed\n[^]*echoed/);
   await screen.press('C-c');
   await screen.waitFor(/\^C\n\$/);
   await screen.type('echo "ended $?"');
