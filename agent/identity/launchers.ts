@@ -83,6 +83,12 @@ export class Launchers {
     }
   }
 
+  /** Marks a process that is about to become this harness. Where it cannot `exec`, only its variables will tell. */
+  markAhead(key: string, process: Ancestor): void {
+    this.mark({ key, process });
+    this.programs.delete(process.imageId);
+  }
+
   private chainOf(pid: number): Ancestor[] {
     const chain: Ancestor[] = [];
     let status = platform.status(pid);
@@ -113,7 +119,7 @@ export class Launchers {
   }
 
   /** Marks a harness and all that it has started. Returns whether it is doubted. */
-  mark({ key, process: harness }: Pick<Launcher, 'key' | 'process'>): boolean {
+  private mark({ key, process: harness }: Pick<Launcher, 'key' | 'process'>): boolean {
     const id = `${harness.pid} ${harness.start}`;
     let known = this.harnesses.get(id);
     if (!known) {

@@ -9,7 +9,7 @@ let server: Server | undefined;
 
 /** Listens as the ssh agent while ssh is hardened. The socket is there when this returns. */
 export function syncSshSocket(agent: Agent): void {
-  const { run, sshSocket } = agent.paths;
+  const { root, sshSocket } = agent.paths;
   const isWanted = agent.store.policy.pins.ssh !== undefined;
   if (isWanted ? server?.listening && existsSync(sshSocket) : !server) return;
   server?.close();
@@ -23,6 +23,6 @@ export function syncSshSocket(agent: Agent): void {
   });
   server.on('error', console.error).listen(sshSocket);
   const live = agent.gate.grants.list().map(({ id }) => id);
-  if (readdirSync(run).some((name) => name.startsWith(SHARED_PREFIX)))
+  if (readdirSync(root).some((name) => name.startsWith(SHARED_PREFIX)))
     import('./shared-connections').then(({ endConnections }) => endConnections(agent, live)).catch(console.error);
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../src/diagnostics/error';
+import { GUARD_VARIABLE } from '../../src/launcher/guarded';
 import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
 import { questionOf } from '../pipeline';
@@ -18,7 +19,7 @@ const IDLE = '10m';
 /** Flags that choose the server, the account or the way there. */
 const ROUTE_FLAGS = ['4', '6', 'F', 'i', 'J', 'l', 'o', 'p'];
 
-/** Each session grant's folder of control sockets. */
+/** Each session grant's folder of control sockets. Not under `run`, whose sockets a confined harness can reach. */
 const folders = new Map<string, string>();
 /** Kept from when the vault was open: after `cw lock` the pin is only what a file says. */
 let program = 'ssh';
@@ -31,7 +32,8 @@ export function sharingOptions({ request, target = {} }: Run): string[] | undefi
   // A forwarded port would stay with the shared connection after its command.
   const isPlain = request.tool === 'ssh' && target.host && ![...'DLMNRSWfw'].some((flag) => flags.has(flag));
   const grant = isPlain && agent.gate.grants.covering(caller.launcher.process, questionOf(request, target));
-  if (!grant) return undefined;
+  // Under `cw run`, ssh may be unable to make the socket.
+  if (!grant || request.call.env[GUARD_VARIABLE]) return undefined;
   const route = JSON.stringify([operands[0], ROUTE_FLAGS.map((flag) => flags.get(flag))]);
   const path = join(folderOf(agent, grant), createHash('sha256').update(route).digest('hex').slice(0, 12));
   if (Buffer.byteLength(path) + DRAFT_BYTES > platform.maxSocketPathBytes || /["%\\]/.test(path)) return undefined;
@@ -39,7 +41,7 @@ export function sharingOptions({ request, target = {} }: Run): string[] | undefi
 }
 
 function folderOf(agent: Agent, grant: string): string {
-  const folder = folders.get(grant) ?? mkdtempSync(join(agent.paths.run, SHARED_PREFIX));
+  const folder = folders.get(grant) ?? mkdtempSync(join(agent.paths.root, SHARED_PREFIX));
   folders.set(grant, folder);
   program = agent.store.policy.pins.ssh?.path ?? program;
   if (timer) return folder;
@@ -62,8 +64,8 @@ function folderOf(agent: Agent, grant: string): string {
 /** Ends every shared connection but those of these grants, including any that an earlier agent left. */
 export function endConnections({ paths }: Agent, liveGrants: string[]): void {
   for (const grant of folders.keys()) if (!liveGrants.includes(grant)) folders.delete(grant);
-  const names = (attempt(() => readdirSync(paths.run)) ?? []).filter((name) => name.startsWith(SHARED_PREFIX));
-  for (const folder of names.map((name) => join(paths.run, name))) {
+  const names = (attempt(() => readdirSync(paths.root)) ?? []).filter((name) => name.startsWith(SHARED_PREFIX));
+  for (const folder of names.map((name) => join(paths.root, name))) {
     if ([...folders.values()].includes(folder)) continue;
     for (const name of attempt(() => readdirSync(folder)) ?? []) {
       const args = ['-F', 'none', '-S', join(folder, name), '-O', 'exit', 'shared'];

@@ -69,7 +69,7 @@ export interface Platform {
   /** Rejects with ENOENT or ECONNREFUSED when no agent listens. */
   connect(paths: HomePaths): Promise<Socket>;
   /** Returns only on failure, with its cause. */
-  replaceProcess(argv: string[]): string;
+  replaceProcess(argv: string[], changes?: Environment): string;
 
   /** The pid behind a local socket, if it is this user's and visible from here. */
   socketPeer(socket: Socket): number | undefined;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants, setPriority, tmpdir } from 'node:os';
 import type { Platform } from '../types';
 import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
+import { changeVariables } from '../variables';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { allProcesses, image, status, tree } from './processes';
@@ -20,7 +21,10 @@ export const linux: Platform = {
   listen,
   handedDown: [LISTENER_FD, LOCK_FD],
   connect,
-  replaceProcess: (argv) => system().replaceProcess(argv),
+  replaceProcess(argv, changes) {
+    changeVariables(process.env, changes);
+    return system().replaceProcess(argv);
+  },
   socketPeer,
   loopbackPeer,
   isOwnLoopback,

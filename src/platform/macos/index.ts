@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import { CwError } from '../../diagnostics/error';
 import type { Platform } from '../types';
 import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
+import { changeVariables } from '../variables';
 import { system } from './addon';
 import { keychain } from './keychain';
 import { markOf, setMark } from './marks';
@@ -23,7 +24,10 @@ export const macos: Platform = {
   listen,
   handedDown: [LISTENER_FD, LOCK_FD],
   connect,
-  replaceProcess: (argv) => system().replaceProcess(argv),
+  replaceProcess(argv, changes) {
+    changeVariables(process.env, changes);
+    return system().replaceProcess(argv);
+  },
   socketPeer,
   loopbackPeer,
   isOwnLoopback,

@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
+import type { Environment } from '../../classify/types';
 import { CwError } from '../../diagnostics/error';
 import type { Keyring, Platform } from '../types';
+import { changeVariables } from '../variables';
 import { knownFolder, system } from './addon';
 import { environment } from './environment';
 import { connect, isOwnLoopback, listen, loopbackPeer, socketPeer } from './pipes';
@@ -34,9 +36,12 @@ function noMachineSeal(): Promise<never> {
 }
 
 /** Windows has no `exec`: this waits, and ends as the program did. The console sends Ctrl-C to both. */
-function replaceProcess([program = '', ...args]: string[]): string {
+function replaceProcess([program = '', ...args]: string[], changes?: Environment): string {
   for (const signal of ['SIGINT', 'SIGBREAK']) process.on(signal, () => undefined);
-  const { error, status: code } = spawnSync(program, args, { stdio: 'inherit', env: CALLERS_ENV });
+  const { error, status: code } = spawnSync(program, args, {
+    stdio: 'inherit',
+    env: changeVariables(CALLERS_ENV, changes),
+  });
   return error ? error.message : process.exit(code ?? 1);
 }
 

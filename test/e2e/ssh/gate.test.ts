@@ -206,7 +206,7 @@ test('a login for a session that no server proved is asked about with no host, a
 
 test('a session shares one connection, which ends with its grant', async () => {
   const masters = async () => (await terminal.ok('ps -eo args')).match(/\[mux\]/g)?.length ?? 0;
-  const folders = () => readdirSync(world.paths.run).filter((name) => name.startsWith('ssh-'));
+  const folders = () => readdirSync(world.paths.root).filter((name) => name.startsWith('ssh-'));
   await answered(world, harness, `${ssh} alpha true`);
   expect(await masters()).toBe(0);
 
@@ -216,7 +216,7 @@ test('a session shares one connection, which ends with its grant', async () => {
     expect((await answered(world, launcher, `${ssh} alpha true`, 'approve ID --session')).status).toBe(0);
     for (const word of ['one', 'two']) expect(await launcher.ok(`${ssh} alpha echo ${word}`)).toBe(word);
     expect([alpha.logins(), await masters()]).toEqual([logins + 1, 1]);
-    expect(statSync(`${world.paths.run}/${folders()[0]}`).mode & 0o777).toBe(0o700);
+    expect(statSync(`${world.paths.root}/${folders()[0]}`).mode & 0o777).toBe(0o700);
     await end(launcher);
     await waitFor('the connection to end', async () => (await masters()) + folders().length === 0);
   }
