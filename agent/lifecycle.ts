@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, CwError } from '../src/diagnostics/error';
 import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
+import { isWindows } from '../src/platform/choose';
 import { Agent } from './agent';
 import { hintPath } from './console/hint';
 import { syncSshSocket } from './ssh/listener';
@@ -119,7 +120,10 @@ export async function loads(agent: Agent, build: Build): Promise<boolean> {
 
 /** Undefined when that build does not load. */
 async function startSuccessor(agent: Agent, { dir, node }: Build) {
-  const child = spawn(node, [join(dir, 'agent.mjs'), agent.paths.root, '--handover'], {
+  const args = [join(dir, 'agent.mjs'), agent.paths.root, '--handover'];
+  // The runner gives it a hidden console. With none, each git that it starts would open a window.
+  const [program, ...lead] = isWindows ? [join(dir, 'cw-runner.exe'), '--run', node] : [node];
+  const child = spawn(program, [...lead, ...args], {
     env: {},
     detached: true,
     stdio: ['pipe', 'pipe', 'inherit', ...platform.handedDown],

@@ -1,11 +1,15 @@
 // On Windows gh cannot be routed: it takes its CAs from the system alone, and Node serves no Unix socket there.
+import { rmSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { writeGhConfig } from '../../src/logins/gh-config';
 import { platform } from '../../src/platform';
 import { masksFor } from '../../src/secrets/run-masks';
+import type { Login } from '../../src/vault/types';
 import { PROXY_VARIABLES } from '../broker/route';
 import { allowListed } from '../runs/environment';
 import { isHosted } from '../runs/hosts';
+import { makePrivateFolder } from '../runs/private-folder';
 import { agentsGit } from '../runs/real-tool';
 import type { Run } from '../runs/runs';
 import { ghLogins, sharedConfig, usersConfig } from '../runs/seal-gh';
@@ -20,7 +24,15 @@ function trustedEnvironment({ request, env }: Run): Environment {
   return { ...allowListed(env, path), ...(Object.fromEntries(proxies) as Environment) };
 }
 
-/** gh sends an Enterprise token to any host that it is pointed at, so it gets that of the command's host alone. */
+/** gh would send GH_ENTERPRISE_TOKEN to any host that it is pointed at. In a config file, a token is bound to its own. */
+async function inPrivateConfig(run: Run, login: Login, token: string): Promise<string> {
+  const folder = makePrivateFolder(run.request.call.agent.paths);
+  run.cleanUps.push(() => rmSync(folder, { recursive: true, force: true }));
+  await writeGhConfig(usersConfig(run), folder, { socket: '', logins: [login], tokenFor: () => token });
+  return folder;
+}
+
+/** That of the command's host alone. A token that the caller set wins, as it does for gh. */
 export async function giveGhItsToken(run: Run, forGit: Environment): Promise<Seal> {
   const { agent } = run.request.call;
   const logins = ghLogins(agent);
@@ -28,9 +40,12 @@ export async function giveGhItsToken(run: Run, forGit: Environment): Promise<Sea
   const named = (run.target ?? (await run.request.inspection.target())).host ?? run.env.GH_HOST;
   const host = (named ?? (active.length === 1 ? active[0]?.host : undefined) ?? 'github.com').toLowerCase();
   const login = active.find((each) => each.host === host);
-  const own = run.ownTokens[isHosted(host) ? 'hosted' : 'enterprise'];
-  const token = own ?? (login && run.approved ? agent.store.vault.secretOf(login) : undefined);
-  const variable = isHosted(host) ? 'GH_TOKEN' : 'GH_ENTERPRISE_TOKEN';
-  const env = { ...forGit, GH_CONFIG_DIR: await sharedConfig(agent, usersConfig(run), logins), [variable]: token };
-  return token ? { base: trustedEnvironment(run), env, output: { masks: masksFor([[variable, token]]) } } : { env };
+  const shared = { ...forGit, GH_CONFIG_DIR: await sharedConfig(agent, usersConfig(run), logins) };
+  if (!login || !run.approved || run.ownTokens[isHosted(host) ? 'hosted' : 'enterprise']) return { env: shared };
+
+  const token = agent.store.vault.secretOf(login);
+  const guarded = { base: trustedEnvironment(run), output: { masks: masksFor([['GH_TOKEN', token]]) } };
+  if (isHosted(host)) return { ...guarded, env: { ...shared, GH_TOKEN: token } };
+  const privateFolder = await inPrivateConfig(run, login, token);
+  return { ...guarded, env: { ...forGit, GH_CONFIG_DIR: privateFolder }, privateFolder, supervise: true };
 }

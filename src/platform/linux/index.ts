@@ -48,7 +48,7 @@ export const linux: Platform = {
   trustedPath: TRUSTED_PATH,
   machineSeal: systemdCredentials(TRUSTED_PATH),
   protection: {
-    sealed: 'gh, git and npm runs hold a placeholder, never the token',
+    sealed: 'gh, git, npm, aws, kubectl and az runs hold a placeholder; docker runs hold the password',
     mark: 'a resource limit, which holds through setsid, double forks and a cleared environment, but not through cron or systemd-run',
   },
 };

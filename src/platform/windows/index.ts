@@ -72,7 +72,8 @@ export const windows: Platform = {
     return `${knownFolder('system')};${knownFolder('windows')}`;
   },
   protection: {
-    sealed: 'git and npm runs hold a placeholder; gh runs hold the token itself, masked in their output',
+    sealed:
+      'git and npm runs hold a placeholder; gh runs hold the token itself, masked in their output; aws, az, docker and kubectl keep their own logins',
     mark: 'a job object, which holds through detaching and a cleared environment, but not through Task Scheduler, WMI or Explorer',
   },
 };

@@ -124,6 +124,12 @@ export class Machine {
     execFileSync('x86_64-w64-mingw32-gcc', ['-municode', source, '-o', this.path('C:\\tools\\gh.exe')]);
   }
 
+  installNpm() {
+    for (const name of ['npm.cmd', 'npx.cmd', 'node_modules/npm']) {
+      cpSync(join(tools, 'windows-node', name), join(this.path('C:\\node'), name), { recursive: true });
+    }
+  }
+
   /** Where a file of drive C is on this side. */
   path(file: string) {
     return join(this.prefix, 'drive_c', ...file.slice(3).split('\\'));

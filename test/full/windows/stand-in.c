@@ -28,5 +28,8 @@ int wmain(int count, wchar_t **args, wchar_t **env) {
     Sleep(20000);
   }
   printf("token=%s key=%s\n", getenv("GH_TOKEN"), getenv("API_KEY"));
+  wchar_t *config = _wgetenv(L"GH_CONFIG_DIR");
+  FILE *hosts = config ? _wfopen(wcscat(wcscpy(path, config), L"/hosts.yml"), L"r") : NULL;
+  for (int byte; hosts && (byte = fgetc(hosts)) != EOF;) putchar(byte);
   return 0;
 }

@@ -1,5 +1,6 @@
 // The tests of this file follow one another on one machine, from harden to unharden.
 import { appendFileSync, copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { waitFor, worlds } from '../../rig';
@@ -9,9 +10,10 @@ jest.setTimeout(240_000);
 
 const TOKEN = 'gho_FakeTokenForTheWindowsTest0123456789';
 const TERMINAL_KEY = 'script:c:/launchers/terminal.cjs';
+const WORK_TOKEN = 'gho_FakeTokenForAnEnterpriseServer012345';
 const KEY = 'a-fake-key-for-the-windows-test';
 const HOSTS = `${HOME}\\Roaming\\GitHub CLI\\hosts.yml`;
-const LOGIN = `github.com:\r\n    users:\r\n        tester:\r\n            oauth_token: ${TOKEN}\r\n    oauth_token: ${TOKEN}\r\n    user: tester\r\n`;
+const LOGIN = `github.com:\r\n    users:\r\n        tester:\r\n            oauth_token: ${TOKEN}\r\n    oauth_token: ${TOKEN}\r\n    user: tester\r\nghe.example.com:\r\n    oauth_token: ${WORK_TOKEN}\r\n    user: worker\r\n`;
 const AWKWARD = [
   'a b',
   '',
@@ -46,6 +48,19 @@ const waitForCard = () => waitFor('a card', async () => (await terminal.cwJson('
 const xdotool = (args: string) => machine.world.system.ok(`xdotool ${args}`);
 const dialog = async () =>
   (await machine.world.system.sh('xdotool search --onlyvisible --name ^CmdWarden$')).stdout.trim();
+
+/** At that share of the dialog's width. Again and again, since the dialog ignores its first half second. */
+async function clickButton(across: number) {
+  await waitFor('the dialog', dialog);
+  await waitFor('the click to count', async () => {
+    const window = await dialog();
+    if (!window) return true;
+    const [, width, height] = /(\d+)x(\d+)/.exec(await xdotool(`getwindowgeometry ${window} || echo 0x0`))!;
+    await xdotool(
+      `mousemove --window ${window} ${Math.round(+width! * across)} ${+height! - 30} click 1 sleep 0.2 || true`,
+    );
+  });
+}
 
 beforeAll(async () => {
   machine = await Machine.start(await startWorld());
@@ -92,11 +107,20 @@ test("a harness's read gets the token, masked, and none of its own variables", a
 });
 
 test('gh gets no token for another host, nor for a local command', async () => {
-  for (const args of [['api', '--hostname', 'ghe.example.com', 'user'], ['--version']]) {
+  for (const args of [['api', '--hostname', 'other.example.com', 'user'], ['--version']]) {
     await terminal.ok([GH, ...args]);
     expect(machine.received().args).toEqual(args);
-    expect(JSON.stringify(machine.received().env)).not.toContain(TOKEN);
+    expect(JSON.stringify(machine.received().env)).not.toContain('gho_');
   }
+});
+
+test('an Enterprise token is bound to its host by a config that ends with the run', async () => {
+  const output = await harness.ok([GH, 'api', '--hostname', 'ghe.example.com', 'user']);
+  expect(output).toMatch(/^ghe.example.com:.*oauth_token: \[CmdWarden: GH_TOKEN\]/ms);
+  expect(output).not.toContain('github.com');
+  const { env } = machine.received();
+  expect(JSON.stringify(env)).not.toContain('gho_');
+  expect(existsSync(machine.path(env.GH_CONFIG_DIR))).toBe(false);
 });
 
 test('arguments, exit codes and Ctrl-C pass through the shim', async () => {
@@ -134,23 +158,33 @@ test('a write waits at a native dialog, and runs once it is approved in a termin
   await waitFor('the dialog to close', async () => !(await dialog()));
 });
 
-test.each([
-  ['Approve Once', 0.85, { status: 0 }],
-  ['Deny', 0.33, { status: 77, stderr: expect.stringContaining('CW_DENIED') }],
-])('a click on %s answers the card', async (label, across, expected) => {
-  const outcome = harness.start([...CREATE, '-l', label]);
-  await waitFor('the dialog', dialog);
-  // Again and again, since the dialog ignores its first half second.
-  await waitFor('the click to count', async () => {
-    const window = await dialog();
-    if (!window) return true;
-    const [, width, height] = /(\d+)x(\d+)/.exec(await xdotool(`getwindowgeometry ${window} || echo 0x0`))!;
-    await xdotool(
-      `mousemove --window ${window} ${Math.round(+width! * across)} ${+height! - 30} click 1 sleep 0.2 || true`,
-    );
+test("a terminal's own command gets its card in that console", async () => {
+  const outcome = terminal.start([GH, 'repo', 'delete', 'acme/widgets', '--yes']);
+  await waitForCard();
+  await waitFor('Enter to count', async () => {
+    await xdotool('mousemove 300 200 click 1 key Return');
+    return (await terminal.cwJson('requests')).length === 0;
   });
-  expect(await outcome()).toMatchObject(expected);
-  expect(machine.received().args).not.toContain('Deny');
+  expect((await outcome()).status).toBe(0);
+  expect(machine.received().args).toContain('delete');
+});
+
+test('a session from the dialog is revoked from the tray, and Deny refuses the write', async () => {
+  const allowed = harness.start(CREATE);
+  await clickButton(0.59);
+  expect((await allowed()).status).toBe(0);
+  await harness.ok(CREATE);
+
+  await waitFor('the session to end', async () => {
+    // The icon is the first in Wine's own tray, and the second item of its menu is the session.
+    await xdotool('mousemove 12 32 click 3 sleep 0.5 mousemove 60 62 sleep 0.2 click 1');
+    return (await terminal.cwJson('policy sessions')).length === 0;
+  });
+
+  const denied = harness.start([...CREATE, '--draft']);
+  await clickButton(0.33);
+  expect(await denied()).toMatchObject({ status: 77, stderr: expect.stringContaining('CW_DENIED') });
+  expect(machine.received().args).not.toContain('--draft');
 });
 
 test('a command that leaves the harness keeps its mark, also for a new agent', async () => {
@@ -175,7 +209,7 @@ test('inject hands over a secret and masks it, from either cw', async () => {
 test('a batch file gets its arguments unchanged', async () => {
   copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\tools\\python.exe'));
   machine.write('C:\\tools\\az.cmd', '@"%~dp0python.exe" %*\r\n');
-  await terminal.ok([CW, 'harden', 'az']);
+  expect(await terminal.ok([CW, 'harden', 'az'])).toContain('keeps its own login');
   await terminal.ok([CW, 'policy', 'set', TERMINAL_KEY, 'az', 'full']);
   // Wine's cmd expands variables once more in a batch file's arguments, which no caller can prevent.
   const args = ['group', 'list', '--query', ...AWKWARD.filter((each) => !each.includes('%'))];
@@ -194,6 +228,20 @@ test('git holds no token, and the broker adds it for a process of that run', asy
   expect(output).not.toContain(TOKEN);
   expect(machine.world.github.requests.at(-1)?.credential).toBe(TOKEN);
   await terminal.ok([CW, 'unharden', 'git']);
+});
+
+test("Windows' own npm.cmd reaches its registry with a token that only the vault holds", async () => {
+  const server = createServer((request, response) =>
+    response.end(
+      JSON.stringify({ username: request.headers.authorization === `Bearer ${KEY}2` ? 'tester' : 'nobody' }),
+    ),
+  );
+  const registry = `//127.0.0.1:${await machine.world.listen(server)}/`;
+  machine.installNpm();
+  machine.write(`${HOME}\\.npmrc`, `registry=http:${registry}\r\n${registry}:_authToken=${KEY}2\r\n`);
+  await terminal.ok([CW, 'harden', 'npm']);
+  expect(machine.read(`${HOME}\\.npmrc`)).not.toContain(KEY);
+  expect(await harness.ok([`${BIN}\\npm.exe`, 'whoami', '--no-update-notifier'])).toMatch(/^tester$/m);
 });
 
 test('the hook stops an encoded PowerShell line that policy denies, and a read of a secret file', async () => {
@@ -225,7 +273,7 @@ test('doctor finds no problem, and says what is sealed', async () => {
 
 test('unharden puts everything back', async () => {
   const { blocks, shortcut } = journal();
-  await terminal.ok([CW, 'unharden', 'gh', 'az']);
+  await terminal.ok([CW, 'unharden', 'gh', 'az', 'npm']);
   expect(machine.read(HOSTS)).toBe(LOGIN);
   expect(await registry()).toEqual(registryBefore);
   expect([BIN, shortcut, ...Object.keys(blocks)].filter((file) => existsSync(machine.path(file)))).toEqual([]);

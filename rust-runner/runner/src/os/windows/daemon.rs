@@ -64,7 +64,8 @@ pub fn start_agent(home: &Home, node: &Path) -> io::Result<bool> {
     let (nothing, log) = (File::open("NUL")?, File::create(run.join("agent.log"))?);
     let system = system_folder();
     let mut launch = Launch::new(node.to_owned(), vec![home.build.join("agent.mjs").into(), home.root.clone().into()]);
-    launch.env = vec![("TEMP".into(), run.into())];
+    // Node starts no program at all without a PATH.
+    launch.env = vec![("TEMP".into(), run.into()), ("PATH".into(), system.clone().into())];
     launch.set("SystemRoot", system.parent().unwrap_or(&system));
     let start = |flags| Start {
         command: command_line(&launch),

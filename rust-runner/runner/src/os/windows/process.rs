@@ -135,7 +135,9 @@ impl Tool {
         };
         set_limits(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
         let (command, env) = (command_line(launch), &launch.env);
-        let start = Start { command, env, streams, inherits_all: true, folder: None, flags: 0, job: Some(&job) };
+        // SAFETY: a plain query. A runner without a console must not have one opened for its tool.
+        let flags = if unsafe { GetConsoleCP() } == 0 { CREATE_NO_WINDOW } else { 0 };
+        let start = Start { command, env, streams, inherits_all: true, folder: None, flags, job: Some(&job) };
         Ok(Tool { process: start.spawn()?, job })
     }
 
