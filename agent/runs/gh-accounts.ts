@@ -8,6 +8,7 @@ import { writeRaw } from '../../src/harden/user-files';
 import { adoptGhLogins, writeGhConfig } from '../../src/logins/gh-config';
 import { hostsPath, listAccounts, listedAccounts, openGhFile } from '../../src/logins/gh-files';
 import { sameAccount } from '../../src/logins/login-list';
+import { isWindows } from '../../src/platform/choose';
 import type { Login } from '../../src/vault/types';
 import type { Agent } from '../agent';
 import { placeholderIn } from './placeholder';
@@ -73,7 +74,8 @@ export async function finishGhAccounts(agent: Agent, run: Run, folder: string, s
   if (!administrative) return;
   const changes = await adoptLogins(agent, run, folder, succeeded && verbOf(run) === 'logout');
   changes.forEach(say);
-  if (changes.length > 0 && loginArguments(agent, run).length > 0) say("keeps no plain text: gh's copy was in memory");
+  if (changes.length > 0 && !isWindows && loginArguments(agent, run).length > 0)
+    say("keeps no plain text: gh's copy was in memory");
 }
 
 async function adoptLogins(agent: Agent, run: Run, folder: string, loggedOut: boolean): Promise<string[]> {

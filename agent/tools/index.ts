@@ -1,5 +1,6 @@
 import { packFor } from '../../src/classify/packs';
 import { CwError } from '../../src/diagnostics/error';
+import { isGatedOnly } from '../../src/harden/stores';
 import type { HelperAnswer, RunnerApi } from '../../src/protocol/runner';
 import type { Call } from '../call';
 import { github } from './github';
@@ -24,6 +25,7 @@ const SUPPORT: Record<string, () => Promise<ToolSupport>> = {
 const GATED_ONLY: ToolSupport = { seal: () => Promise.resolve({}) };
 
 export async function supportFor(tool: string): Promise<ToolSupport> {
+  if (isGatedOnly(tool)) return GATED_ONLY;
   const pack = Object.hasOwn(SUPPORT, tool) ? undefined : packFor(tool);
   if (pack?.credential) return (await import('./declared')).declaredSupport(pack, pack.credential);
   return (Object.hasOwn(SUPPORT, tool) ? await SUPPORT[tool]?.() : undefined) ?? GATED_ONLY;

@@ -20,7 +20,7 @@ import { locateTool, pinStamp, pinTool } from './pin';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from './runtime';
 import { addShimsToPath } from './shell-path';
 import { lineForThisShell } from './shell-scripts';
-import { checkedTools, storeOf } from './stores';
+import { checkedTools, isGatedOnly, storeOf } from './stores';
 import type { HardenContext, HardenReport, StockLogins } from './types';
 import { isReadOnly, tilde, userHome } from './user-files';
 
@@ -88,6 +88,8 @@ function storeInVault({ vault, env }: HardenContext, { tool, stock, pin }: Plan,
     );
   }
   report.warnings.push(...stock.warnings);
+  if (isGatedOnly(tool))
+    report.warnings.push(`On Windows ${tool} is gated, but keeps its own login, which any program can use.`);
   if (pin.keepLogin && stock.logins.length > 0) {
     report.warnings.push(`${tool} keeps its own copy of the login, which the real ${tool} hands to any program.`);
   }

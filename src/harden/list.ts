@@ -5,9 +5,10 @@ import { readJson } from '../home/files';
 import { readLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
 import { loadPacksAsFound } from '../packs/kept';
+import { isWindows } from '../platform/choose';
 import type { JournalData } from './journal';
 import { findRealTool, pinStamp } from './pin';
-import { checkedTools } from './stores';
+import { checkedTools, isGatedOnly } from './stores';
 
 export interface ToolState {
   tool: string;
@@ -24,7 +25,9 @@ export interface ToolState {
 }
 
 const SEALED = 'a placeholder';
+const UNSEALED = isWindows ? ['docker', 'gh'] : ['docker'];
 const RUNS: Record<string, string> = {
+  ...(isWindows && { gh: 'the token, masked in its output' }),
   docker: 'the password, for your own daemons only',
   ssh: 'signatures, never a key',
 };
@@ -39,9 +42,10 @@ export function toolStates(paths: HomePaths, env: Environment): ToolState[] {
     const pin = Object.hasOwn(pinned, tool) ? pinned[tool]?.path : undefined;
     const path = (pin && pinStamp(pin) ? pin : findRealTool(tool, env.PATH, paths)) ?? null;
     const keepLogin = Boolean(pin && journal?.tools?.[tool]?.keepLogin);
-    const isOwn = isBuiltIn(tool) ? keepLogin && READS_OWN_STORE.includes(tool) : !packFor(tool)?.credential;
+    const isOwn =
+      isGatedOnly(tool) || (isBuiltIn(tool) ? keepLogin && READS_OWN_STORE.includes(tool) : !packFor(tool)?.credential);
     const runs = isOwn ? 'the credential, from its own store' : (RUNS[tool] ?? SEALED);
-    const sealed = Boolean(pin) && !isOwn && tool !== 'docker';
+    const sealed = Boolean(pin) && !isOwn && !UNSEALED.includes(tool);
     return { tool, installed: path !== null, path, hardened: Boolean(pin), keepLogin, sealed, runs };
   });
 }

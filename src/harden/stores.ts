@@ -2,6 +2,7 @@ import { packFor, packNames } from '../classify/packs';
 import { CwError } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { loadPacksAsFound } from '../packs/kept';
+import { isWindows } from '../platform/choose';
 import type { StockStore } from './types';
 
 const STORES: Record<string, () => Promise<StockStore>> = {
@@ -15,7 +16,11 @@ const STORES: Record<string, () => Promise<StockStore>> = {
   ssh: async () => (await import('../ssh/store')).sshStore,
 };
 
+/** On Windows these keep their logins in other forms, so they stay there. */
+export const isGatedOnly = (tool: string): boolean => isWindows && ['az', 'aws', 'kubectl', 'docker'].includes(tool);
+
 export async function storeOf(tool: string): Promise<StockStore | undefined> {
+  if (isGatedOnly(tool)) return undefined;
   if (Object.hasOwn(STORES, tool)) return STORES[tool]?.();
   const credential = packFor(tool)?.credential;
   return credential && (await import('../packs/stock')).declaredStore(tool, credential);

@@ -48,7 +48,7 @@ export const macos: Platform = {
   trustedPath: '/usr/bin:/bin:/usr/sbin:/sbin',
   protection: {
     sealed:
-      'gh, git and npm runs hold a placeholder, never the token (the macOS code was compiled, but never run on a Mac)',
+      'gh, git, npm, aws, kubectl and az runs hold a placeholder; docker runs hold the password (the macOS code was compiled, but never run on a Mac)',
     mark: 'a note in the agent, which holds for its descendants and process group; an orphan is never the terminal that it left, but the note does not hold against `open`, launchctl or a terminal that an orphan starts',
   },
 };
