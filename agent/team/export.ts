@@ -1,5 +1,4 @@
 import { hostname, userInfo } from 'node:os';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Position, rowsAfter } from '../../src/audit/tail';
 import type { AuditRow } from '../../src/audit/types';
@@ -22,13 +21,12 @@ interface Progress {
 
 let lastInTurn: Promise<unknown> = Promise.resolve();
 
-const progressFile = ({ paths }: Agent): string => join(paths.root, 'audit-export.json');
 const progressKey = ({ store }: Agent): Buffer => store.vault.derivedKey('audit export');
 
 /** Sealed, so that no edit can make the export pass over rows. Without it, the export starts from the oldest row. */
 export function progressOf(agent: Agent, url: string): Progress {
   const read = (): Progress => {
-    const { sealed } = readJson(progressFile(agent)) as { sealed: string };
+    const { sealed } = readJson(agent.paths.auditExport) as { sealed: string };
     return JSON.parse(unseal(progressKey(agent), url, sealed).toString()) as Progress;
   };
   return attempt(read) ?? { seq: 0 };
@@ -89,7 +87,7 @@ export function exportAudit(agent: Agent): Promise<void> {
       if (!batch) return;
       if (batch.rows.length > 0) await send(agent, target, batch.rows);
       const progress: Progress = { seq: batch.rows.at(-1)?.seq ?? seq, position: batch.end };
-      writeJson(progressFile(agent), {
+      writeJson(agent.paths.auditExport, {
         version: 1,
         sealed: seal(progressKey(agent), target.url, JSON.stringify(progress)),
       });

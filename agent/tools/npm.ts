@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
 import { attempt } from '../../src/diagnostics/error';
 import { readRaw, writeRaw } from '../../src/harden/user-files';
-import { keyOf, kindOf, npmFormat, npmStore } from '../../src/logins/npm-store';
+import { keyOf, kindOf, LEFT_PLACEHOLDER, npmFormat, npmStore } from '../../src/logins/npm-store';
 import { projectSettings, type Settings, settingsIn, settingsInEnvironment, userConfig } from '../../src/logins/npmrc';
-import type { Login } from '../../src/vault/types';
+import type { Login, OpenVault } from '../../src/vault/types';
 import { isPersonsOwnCommand } from '../pipeline';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
@@ -41,6 +41,12 @@ function setupOf(invocation: Invocation): Setup {
 function isOverridden(login: Login, stronger: Settings, env: Environment): boolean {
   const value = stronger.get(keyOf(login));
   return value !== undefined && value.replace(/\$\{([^}?]+)\??\}/g, (_, name: string) => env[name] ?? '') !== '';
+}
+
+/** One that was pasted into the file since, or that another program renewed there, is the newer. */
+function isReplaced(login: Login, inFile: Settings, env: Environment, vault: OpenVault): boolean {
+  const value = inFile.get(keyOf(login)) ?? '';
+  return isOverridden(login, inFile, env) && !LEFT_PLACEHOLDER.test(value) && value !== vault.secretOf(login);
 }
 
 function serviceFor(run: Run, logins: Login[]): Service {
@@ -123,9 +129,12 @@ export const npm: ToolSupport = {
     const file = configFile(invocationOf(request));
     const project = projectSettings(cwd, env);
     const stronger = new Map([...project, ...settingsInEnvironment(env)].filter(([, value]) => !placeholderIn(value)));
-    const logins = agent.store.vault
+    const { vault } = agent.store;
+    const inFile = settingsIn(attempt(() => readRaw(file)));
+    const logins = vault
       .logins()
-      .filter((login) => login.tool === 'npm' && login.source === file && !isOverridden(login, stronger, env));
+      .filter((login) => login.tool === 'npm' && login.source === file)
+      .filter((login) => !isOverridden(login, stronger, env) && !isReplaced(login, inFile, env, vault));
     const routed = logins.length > 0 ? await routing(run, logins, project) : {};
     if (request.administrative) return sealLogin(run, file, logins, routed);
     const tokens = logins.map((login) => [`npm_config_${keyOf(login)}`, lend(run, login)] as const);

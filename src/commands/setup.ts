@@ -5,14 +5,13 @@ import type { SetupReport } from '../setup/flow';
 
 export default class Setup extends CwCommand {
   static override summary = 'Find your tools and AI harnesses, and protect them all in one go';
-  static override examples = ['cw setup', 'cw setup --dry-run', 'cw setup --yes --no-sandbox'];
+  static override examples = ['cw setup', 'cw setup --dry-run', 'cw setup --yes --sandbox'];
   static override flags = {
-    yes: Flags.boolean({ char: 'y', summary: 'Carry out the whole plan without asking' }),
+    yes: Flags.boolean({ char: 'y', summary: 'Carry out the plan without asking' }),
     'dry-run': Flags.boolean({ summary: 'Show the plan and change nothing' }),
     stdin: Flags.boolean({ summary: "Read the vault's passphrase from standard input", dependsOn: ['yes'] }),
     sandbox: Flags.boolean({
-      summary: "Let gated commands out of a harness's sandbox (the default)",
-      default: true,
+      summary: "Let gated commands out of a harness's sandbox; otherwise only the checklist offers it",
       allowNo: true,
     }),
   };

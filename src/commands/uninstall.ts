@@ -11,7 +11,10 @@ export default class Uninstall extends CwCommand {
   static override summary = 'Undo all that CmdWarden changed, and put logins and .env values back';
   static override examples = ['cw uninstall', 'cw uninstall --yes --export secrets.json'];
   static override flags = {
-    yes: Flags.boolean({ char: 'y', summary: 'Do it without asking' }),
+    yes: Flags.boolean({
+      char: 'y',
+      summary: 'Do it without asking; the policy and the audit log go too, unless --keep-data',
+    }),
     export: Flags.string({ summary: 'Write what only the vault holds to this new file, in plain text' }),
     'keep-data': Flags.boolean({ summary: 'Keep the vault, the policy and the audit log', default: false }),
   };

@@ -18,6 +18,7 @@ import { addHelperBlock, gitNeedsGh } from './git-block';
 import { openJournal } from './journal';
 import { locateTool, pinStamp, pinTool } from './pin';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from './runtime';
+import { sharersOf } from './sharers';
 import { addShimsToPath } from './shell-path';
 import { lineForThisShell } from './shell-scripts';
 import { checkedTools, isGatedOnly, storeOf } from './stores';
@@ -33,6 +34,8 @@ interface Plan {
 
 const NO_LOGINS: StockLogins = { logins: [], warnings: [], remove: () => Promise.resolve() };
 
+const keepingLogin = (tool: string): string => `\`cw unharden ${tool} && cw harden ${tool} --keep-login\``;
+
 async function findProgram({ env, paths, pins }: HardenContext, tool: string): Promise<string | undefined> {
   const pinned = pins()[tool]?.path;
   return (await locateTool(tool, env, paths)) ?? (pinned && pinStamp(pinned) ? pinned : undefined);
@@ -42,6 +45,9 @@ async function planTool(context: HardenContext, tool: string, keepLogin: boolean
   const program = await findProgram(context, tool);
   if (!program)
     throw new CwError('CW_NO_TOOL', `${tool} is not on PATH`, `Install ${tool}, then run \`cw harden ${tool}\` again.`);
+  // The pin would say that the tool has its own copy, and unharden would then drop the only one.
+  if (keepLogin && context.pins()[tool]?.keepLogin === false && vaultLogins(context.vault, tool).length > 0)
+    throw new CwError('CW_USAGE', `the login of ${tool} has been moved already`, `Run ${keepingLogin(tool)}.`);
   const known = [...context.vault.logins(), ...earlier.flatMap(({ stock }) => stock.logins)];
   const stock = (await (await storeOf(tool))?.read(program, context, known)) ?? NO_LOGINS;
   const stuck = stock.logins.find(({ source }) => !keepLogin && isAbsolute(source) && isReadOnly(source));
@@ -92,6 +98,12 @@ function storeInVault({ vault, env }: HardenContext, { tool, stock, pin }: Plan,
     report.warnings.push(`On Windows ${tool} is gated, but keeps its own login, which any program can use.`);
   if (pin.keepLogin && stock.logins.length > 0) {
     report.warnings.push(`${tool} keeps its own copy of the login, which the real ${tool} hands to any program.`);
+  }
+  const sharers = !pin.keepLogin && stock.logins.length > 0 && sharersOf(tool, env);
+  if (sharers) {
+    report.warnings.push(
+      `${sharers} used the same login, and will not find it now. To share it again: ${keepingLogin(tool)}.`,
+    );
   }
   if (tool === 'gh' && logins.length === 0) report.next.push('gh auth login');
 }

@@ -4,6 +4,7 @@ import { removeMenuEntry } from '../console/menu-entry';
 import { removeStartMenuEntry } from '../console/start-menu';
 import { attempt } from '../diagnostics/error';
 import { importsIn } from '../env/record';
+import { returnToSandboxes } from '../harnesses/install';
 import { formerHelpers } from '../logins/git-helpers';
 import { loginName, vaultLogins } from '../logins/login-list';
 import { isWindows } from '../platform/choose';
@@ -35,6 +36,7 @@ async function unhardenTool(
     removeHelperBlock(context, journal, report);
   }
   if (tool === 'ssh') (await import('../ssh/install')).removeAgent(context, journal, report);
+  returnToSandboxes(context, tool, report);
   const needed = shimsOf(Object.keys(context.pins()).filter((other) => other !== tool));
   for (const name of shimsOf([tool])) if (!needed.includes(name)) files.removeShim(paths, shimFile(paths, name));
   context.setPin(tool, undefined);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { CwError } from '../diagnostics/error';
+import { isDeepStrictEqual } from 'node:util';
+import { CwError, toCwError } from '../diagnostics/error';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from '../harden/runtime';
 import type { HardenContext, HardenReport } from '../harden/types';
 import { tilde } from '../harden/user-files';
@@ -9,7 +10,7 @@ import { readLedger } from './config/ledger';
 import type { Part, Purpose } from './config/types';
 import { findProfile, profileNamed } from './lookup';
 import { ownServer } from './mcp-entry';
-import { hookPart, mcpPart, type Place, sandboxPart } from './parts';
+import { hookPart, mcpPart, type Place, sandboxPart, sandboxPartWithout } from './parts';
 import type { Profile } from './types';
 
 export type InstallContext = Place & Pick<HardenContext, 'build'>;
@@ -67,6 +68,20 @@ export function removeParts({ paths, env }: Place, parts: Part[]): InstallReport
     (part) => removePart(paths, part),
     (part) => `removed ${partName(part)} from ${tilde(part.file, env)}`,
   );
+}
+
+/** A tool was let out of a sandbox because the gate decides its commands, so it goes back in when that ends. */
+export function returnToSandboxes({ paths, env }: Place, tool: string, report: HardenReport): void {
+  try {
+    for (const part of readLedger(paths).parts.filter(({ purpose }) => purpose === 'sandbox')) {
+      const rest = sandboxPartWithout(part, tool);
+      if (isDeepStrictEqual(rest, part) || !removePart(paths, part)) continue;
+      if (rest) addPart(paths, rest);
+      report.changes.push(`took ${tool} out of ${partName(part)} in ${tilde(part.file, env)}`);
+    }
+  } catch (error) {
+    report.warnings.push(`${tool} may still run outside a harness's sandbox: ${toCwError(error).message}`);
+  }
 }
 
 const profilesNamed = (names: string[]): Profile[] => [...new Set(names.map(profileNamed))];

@@ -31,6 +31,10 @@ const LET_OUT: Record<string, string[]> = {
 
 export const commandsLetOut = (tools: string[]): string[] => tools.flatMap((tool) => LET_OUT[tool] ?? []);
 
+const prefixRule = (command: string): string =>
+  `prefix_rule(pattern=${JSON.stringify(command.split(' '))}, decision="allow")\n`;
+const exclusion = (command: string): string => `${command} *`;
+
 function hookContent(id: string, hook: HookSupport, paths: HomePaths): Content {
   const { command: cw } = ownServer(paths);
   if (hook.layout === 'plugin') return { format: 'own', text: openCodePlugin(cw, paths.bin) };
@@ -87,15 +91,26 @@ export function sandboxPart(profile: Profile, { env }: Place, tools: string[]): 
   const setting = profile.sandbox?.setting;
   const commands = commandsLetOut(tools);
   if (!setting || commands.length === 0) return undefined;
-  const rule = (command: string): string =>
-    `prefix_rule(pattern=${JSON.stringify(command.split(' '))}, decision="allow")\n`;
   const header = `# Written by CmdWarden. \`cw hook uninstall ${profile.id}\` removes this file.\n`;
   const content: Content =
     setting.kind === 'prefix-rules'
-      ? { format: 'own', text: header + commands.map(rule).join('') }
+      ? { format: 'own', text: header + commands.map(prefixRule).join('') }
       : {
           format: 'json',
-          items: commands.map((command) => ({ at: ['sandbox', 'excludedCommands'], value: `${command} *` })),
+          items: commands.map((command) => ({ at: ['sandbox', 'excludedCommands'], value: exclusion(command) })),
         };
   return { harness: profile.id, purpose: 'sandbox', file: locate(profile, setting.file, env), content };
+}
+
+/** A sandbox setting less one tool's commands. Undefined when it would let nothing out. */
+export function sandboxPartWithout(part: Part, tool: string): Part | undefined {
+  const { content } = part;
+  const commands = commandsLetOut([tool]);
+  if (content.format === 'own') {
+    const text = commands.reduce((rest, command) => rest.replace(prefixRule(command), ''), content.text);
+    return text.includes('prefix_rule') ? { ...part, content: { ...content, text } } : undefined;
+  }
+  if (content.format !== 'json') return part;
+  const items = content.items.filter(({ value }) => !commands.some((command) => exclusion(command) === value));
+  return items.length > 0 ? { ...part, content: { ...content, items } } : undefined;
 }

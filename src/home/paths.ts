@@ -18,6 +18,9 @@ export function homePaths(root: string) {
     journal: join(root, 'journal.json'),
     harnessFiles: join(root, 'harness-files.json'),
     audit: join(root, 'audit'),
+    /** How far the audit log has been sent to a team's collector. */
+    auditExport: join(root, 'audit-export.json'),
+    settings: join(root, 'settings.json'),
     throwaway: join(root, 'throwaway.json'),
     /** The placeholder proxy's address, and the files that its clients read. */
     proxy: join(root, 'proxy'),

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type Conf from 'conf';
 import type { HomePaths } from './paths';
 
@@ -11,7 +12,7 @@ export async function openSettings(paths: HomePaths): Promise<Conf<Settings>> {
   const { default: Store } = await import('conf');
   return new Store<Settings>({
     cwd: paths.root,
-    configName: 'settings',
+    configName: basename(paths.settings, '.json'),
     clearInvalidConfig: true,
     configFileMode: 0o600,
   });

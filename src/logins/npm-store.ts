@@ -7,7 +7,7 @@ import { defaultUserConfig, settingIn, settingsIn, settingsInEnvironment, userCo
 const CREDENTIAL_KEY = /^(\/\/([^/]+?)(?:\/.*?)?):(_authToken|_auth|_password)$/;
 const MARK = /^((?:\xef\xbb\xbf)?); (\/\/\S+) is in CmdWarden's vault(\r?\n)?$/;
 /** Left by an `npm logout` that was cut short. */
-const PLACEHOLDER = /^(cwph\w{32}|Y3dwa\S+)$/;
+export const LEFT_PLACEHOLDER = /^(cwph\w{32}|Y3dwa\S+)$/;
 
 /** `_authToken`, `_auth` or `_password`. */
 export const kindOf = ({ account }: Login): string => account.split(' ')[0] ?? '';
@@ -54,13 +54,10 @@ export const npmFormat: FileFormat = {
       return keys.includes(key) ? `${start}; ${key} is in CmdWarden's vault${end}` : line;
     });
     const unbound = ['_auth', '_authToken', '_password'].filter((key) => settings.has(key));
-    const logins = found.filter(({ secret }) => !PLACEHOLDER.test(secret));
-    const warnings = [
-      ...unbound.map(
-        (key) => `${key} in ${tilde(path, env)} names no registry, so it stays. \`npm config fix\` binds it to one.`,
-      ),
-      ...(logins.length > 0 ? ['yarn and pnpm read the same file, and no longer find a token in it.'] : []),
-    ];
+    const logins = found.filter(({ secret }) => !LEFT_PLACEHOLDER.test(secret));
+    const warnings = unbound.map(
+      (key) => `${key} in ${tilde(path, env)} names no registry, so it stays. \`npm config fix\` binds it to one.`,
+    );
     return { logins, rest: rest.join(''), warnings };
   },
 

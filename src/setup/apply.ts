@@ -20,8 +20,8 @@ const TOGETHER = ['gh', 'git'];
 
 type Outcome = Partial<Pick<HardenReport, 'changes' | 'warnings' | 'next'>>;
 
-async function hardenTools({ call, build }: DoctorContext, tools: string[]): Promise<Outcome> {
-  const report = await call('harden', { tools, keepLogin: false, build });
+async function hardenTools({ call, build }: DoctorContext, tools: string[], keepLogin: boolean): Promise<Outcome> {
+  const report = await call('harden', { tools, keepLogin, build });
   return { ...report, changes: [...report.changes, ...(report.enrolled ? [`enrolled this terminal`] : [])] };
 }
 
@@ -72,7 +72,10 @@ export async function applySetup(
     tools.filter((tool) => TOGETHER.includes(tool)),
     ...tools.filter((tool) => !TOGETHER.includes(tool)).map((tool) => [tool]),
   ];
-  for (const group of groups) if (group.length > 0) await step(group.join(' and '), () => hardenTools(context, group));
+  for (const group of groups.filter(({ length }) => length > 0)) {
+    const keepLogin = tasks.some((task) => task.keepLogin && group.includes(task.id));
+    await step(group.join(' and '), () => hardenTools(context, group, keepLogin));
+  }
   await step('this terminal', () => enrolTerminal(context));
   for (const task of tasks.filter(({ kind }) => kind !== 'tool')) {
     if (task.kind === 'harness') await step(task.name, () => enrolHarness(context, task.id));

@@ -16,7 +16,8 @@ export interface SetupOptions {
   yes: boolean;
   dryRun: boolean;
   stdin: boolean;
-  sandbox: boolean;
+  /** Undefined leaves it to the checklist. */
+  sandbox?: boolean;
   json: boolean;
   print(...lines: string[]): void;
 }
@@ -30,9 +31,22 @@ export interface SetupReport extends Plan, Partial<Applied> {
 
 const hasScreen = ({ json }: SetupOptions): boolean => hasTerminal() && process.stdout.isTTY && !json;
 
+const hasChecklist = (options: SetupOptions): boolean => !options.yes && !options.dryRun && hasScreen(options);
+
+/** A sandbox is loosened only for a person who asked for that, or who has it before them in the checklist. */
+function withSandboxChoice(plan: Plan, options: SetupOptions): Plan {
+  if (options.sandbox ?? hasChecklist(options)) return plan;
+  const offers = plan.tasks
+    .filter(({ kind, actions }) => kind === 'sandbox' && actions.length > 0)
+    .map(
+      ({ id, name }) => `${name} stays as it is. \`cw hook install ${id} --sandbox\` lets gated commands out of it.`,
+    );
+  return { ...plan, tasks: plan.tasks.filter(({ kind }) => kind !== 'sandbox'), notes: [...plan.notes, ...offers] };
+}
+
 async function choose(plan: Plan, options: SetupOptions): Promise<Task[] | undefined> {
   const { yes, dryRun, print } = options;
-  if (!yes && !dryRun && hasScreen(options)) {
+  if (hasChecklist(options)) {
     const chosen = await (await import('../ui/setup')).chooseTasks(plan);
     if (chosen) print('', ...plan.notes.map(hint));
     return chosen;
@@ -55,8 +69,7 @@ async function unlock({ call, paths }: DoctorContext, { stdin }: SetupOptions): 
 /** plan -> confirm -> vault -> apply -> doctor. */
 export async function setup(context: DoctorContext, options: SetupOptions): Promise<SetupReport> {
   const { print } = options;
-  const whole = await planSetup(context);
-  const plan = { ...whole, tasks: whole.tasks.filter(({ kind }) => options.sandbox || kind !== 'sandbox') };
+  const plan = withSandboxChoice(await planSetup(context), options);
   const tasks = await choose(plan, options);
   if (!tasks) {
     print('', 'Nothing was changed.');

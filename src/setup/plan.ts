@@ -2,6 +2,7 @@ import { packNames } from '../classify/packs';
 import { attempt, toCwError } from '../diagnostics/error';
 import { checkMachine } from '../doctor/machine-checks';
 import { locateTool } from '../harden/pin';
+import { sharersOf } from '../harden/sharers';
 import { fromRaw, readRaw, tilde } from '../harden/user-files';
 import { addPart } from '../harnesses/config/edit';
 import { nodeAt, treeOf } from '../harnesses/config/json-text';
@@ -21,6 +22,8 @@ export interface Task {
   actions: string[];
   /** What cannot be done, such as editing a file that does not parse. */
   problems: string[];
+  /** A tool's login stays in its store, since other programs need it there. */
+  keepLogin?: boolean;
 }
 
 export interface Plan {
@@ -102,8 +105,10 @@ async function toolTasks({ paths, env }: Place): Promise<Task[]> {
   const tasks: Task[] = [];
   for (const id of usualTools()) {
     const path = await locateTool(id, env, paths);
-    const actions = id in hardened ? [] : [`gate ${tilde(path ?? '', env)}, and move its login into the vault`];
-    if (path) tasks.push({ kind: 'tool', id, name: id, actions, problems: [] });
+    const sharers = sharersOf(id, env);
+    const login = sharers ? `leave its login in place for ${sharers}` : 'move its login into the vault';
+    const actions = id in hardened ? [] : [`gate ${tilde(path ?? '', env)}, and ${login}`];
+    if (path) tasks.push({ kind: 'tool', id, name: id, actions, problems: [], keepLogin: Boolean(sharers) });
   }
   return tasks;
 }

@@ -9,7 +9,8 @@ import type { HomePaths } from '../home/paths';
 import { files } from '../platform/files';
 import type { Undone } from '../protocol/setup';
 
-const OTHER_FILES = ['settings.json', 'audit-export.json'];
+/** Drafts, and damaged files that were set aside, add this to the name of their original. */
+const OWN_SUFFIX = /\.(cw-draft|tmp-\w+|damaged)$/;
 
 export function nothingUndone(): Undone {
   return { changes: [], warnings: [], next: [], failures: [], held: { logins: [], secrets: [] } };
@@ -37,13 +38,12 @@ export function removeFromHarnesses(place: Place): Undone {
 
 /** Deletes the home, unless it holds something that CmdWarden did not put there. Gives those names. */
 export function deleteHome(paths: HomePaths): string[] {
-  const own = [...Object.values(paths), scriptFolder(paths), ...OTHER_FILES].map((path) => basename(path));
+  const own = [...Object.values(paths), scriptFolder(paths)];
   // Whoever made a throwaway home removes it.
   const entries = readdirSync(paths.root).filter((name) => name !== basename(paths.throwaway));
   const inBin = existsSync(paths.bin) ? readdirSync(paths.bin).map((name) => join('bin', name)) : [];
   const foreign = [
-    // Drafts, and damaged files that were set aside, start with the name of their original.
-    ...entries.filter((name) => !own.some((known) => name === known || name.startsWith(`${known}.`))),
+    ...entries.filter((name) => !own.includes(join(paths.root, name.replace(OWN_SUFFIX, '')))),
     ...inBin.filter((link) => !files.isShim(paths, join(paths.root, link))),
   ];
   if (foreign.length > 0) return foreign;

@@ -15,14 +15,20 @@ const table = lines('commands.tsv')
   .slice(1)
   .map(([tool, args, label]) => [tool, JSON.parse(args), label]);
 
-const lists = [...packNames(), ...Object.keys(COMPANIONS)].flatMap((tool) =>
-  lines(`${tool}.txt`)
+const labelled = (name, ...start) =>
+  lines(name)
     .split(/\n\n(?=\[)/)
     .map((section) => section.split('\n'))
-    .flatMap(([heading, ...commands]) => commands.map((line) => [tool, words(line), heading.slice(1, -1)])),
-);
+    .flatMap(([heading, ...commands]) =>
+      commands.map((line) => {
+        const [tool, ...args] = [...start, ...words(line)];
+        return [tool, args, heading.slice(1, -1)];
+      }),
+    );
 
-test.each([...table, ...lists])('%s %j is %s', async (tool, args, label) => {
+const lists = [...packNames(), ...Object.keys(COMPANIONS)].flatMap((tool) => labelled(`${tool}.txt`, tool));
+
+test.each([...table, ...lists, ...labelled('mixed.txt')])('%s %j is %s', async (tool, args, label) => {
   const invocation = { tool, args, cwd: folder.cwd, env: folder.env };
   expect((await inspect(invocation, folder.realGit)).class).toBe(label);
   expect((await inspect(invocation, undefined)).class).toBe(label);

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { afterAll, expect, test } from '@jest/globals';
 import { canonicalCommand } from '../../src/classify/packs';
 import { decide } from '../../src/policy/decide';
@@ -152,4 +153,15 @@ test.each([
   const found = await folder.inspect(line);
   const question = { ...found, launcher: 'a', kind: 'terminal', tool: 'kubectl', target: await found.target() };
   expect(decide(policy, question, 0).effect).toBe(effect);
+});
+
+test.each([
+  ['far', 'ssh://deploy@far.example.com', ['read', 'write']],
+  ['near', 'unix:///run/user/1000/docker.sock', ['local', 'local']],
+])('the docker context %s, at %s, gives %j', async (name, Host, classes) => {
+  const id = createHash('sha256').update(name).digest('hex');
+  folder.write(`.docker/contexts/meta/${id}/meta.json`, JSON.stringify({ Endpoints: { docker: { Host } } }));
+  expect([await folder.classOf(`docker -c ${name} ps`), await folder.classOf(`docker -c ${name} rm -f api`)]).toEqual(
+    classes,
+  );
 });

@@ -68,6 +68,7 @@ describe.each(
     'only a comment': '// nothing yet',
     'an empty object': '{}',
     'an empty object over lines': '{\n\n}\n',
+    'an object with only a comment': '{"mcpServers": { /* none */ }}',
     'one line': '{"theme":"dark","hooks":{"BeforeTool":[]}}',
     'CRLF, a BOM and tabs': '\uFEFF{\r\n\t"theme": "dunkel ü",\r\n\t"mcpServers": { }\r\n}\r\n',
     'comments and trailing commas':

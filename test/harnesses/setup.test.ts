@@ -30,13 +30,13 @@ test('cw setup protects a machine, and cw uninstall gives it back byte for byte 
   world.write('app/.env', `# mine\r\nAPI_TOKEN="${SECRET}"\r\n`);
   const before = world.snapshot(['.cmdwarden']);
   world.env.PATH = world.bin;
-  const plan = await world.terminal.ok('cw setup --dry-run');
+  const plan = await world.terminal.ok('cw setup --dry-run --sandbox');
   expect(plan).toMatch(/gh +gate [^]*Claude Code +enrol[^]*Codex's sandbox +let gh, git push/);
   expect(await world.terminal.sh('cw setup')).toMatchObject({ status: 2, stderr: expect.stringContaining('--yes') });
   expect(world.snapshot(['.cmdwarden'])).toEqual(before);
   expect(existsSync(world.paths.vault)).toBe(false);
 
-  const { status, stdout, stderr } = await setUp(world);
+  const { status, stdout, stderr } = await setUp(world, '--sandbox');
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   expect(stdout).toMatch(/Recovery code[^]*hooks +in place for Claude Code, Codex[^]*No problems found.\n$/);
   expect(world.filesHolding(world.github.token)).toEqual([]);
@@ -64,7 +64,7 @@ test('cw setup protects a machine, and cw uninstall gives it back byte for byte 
 
 test('cw uninstall keeps what only the vault holds until it is exported, and can be run again', async () => {
   const world = await furnishedWorld();
-  await setUp(world, '--no-sandbox');
+  expect((await setUp(world)).stdout).toContain('`cw hook install codex --sandbox`');
   expect(existsSync(world.path('.codex/rules'))).toBe(false);
   await world.terminal.ok('cw save ONLY_HERE', { input: SECRET });
   expect(await world.terminal.ok('cw uninstall --yes')).toMatch(/only its vault holds ONLY_HERE[^]*--export/);
@@ -102,9 +102,9 @@ test('hooks need no vault, outlive cw unharden, and a home with other files in i
   await world.harden('gh');
   await world.terminal.ok('cw unharden gh git');
   expect(await world.terminal.sh([join(world.paths.bin, 'cw'), 'hook', 'run', 'claude'])).toMatchObject({ status: 0 });
-  world.write('.cmdwarden/notes.txt', 'mine');
-  expect(await world.terminal.ok('cw uninstall --yes')).toContain('also holds notes.txt');
-  expect([world.read('.cmdwarden/notes.txt'), world.read('.claude/settings.json')]).toEqual(['mine', CLAUDE_SETTINGS]);
+  world.write('.cmdwarden/audit.csv', 'mine');
+  expect(await world.terminal.ok('cw uninstall --yes')).toContain('also holds audit.csv.');
+  expect([world.read('.cmdwarden/audit.csv'), world.read('.claude/settings.json')]).toEqual(['mine', CLAUDE_SETTINGS]);
 });
 
 test('on a terminal, the person picks from the plan, and is offered the export', async () => {
@@ -141,4 +141,36 @@ test('cw setup finds a harness that only runs, and says to restart it', async ()
   const { tasks, notes } = await world.cwJson('setup --dry-run', { env: { PATH: world.bin } });
   expect(tasks.map(({ id }) => id)).toContain('gemini');
   expect(notes).toContainEqual(expect.stringMatching(/^Gemini CLI: It is running/));
+});
+
+test('a tool that is no longer gated goes back into the sandboxes', async () => {
+  const world = await furnishedWorld();
+  await setUp(world, '--sandbox');
+  expect(world.read('.claude/settings.json')).toContain('git push *');
+  await world.terminal.ok('cw unharden git');
+  expect(world.read('.claude/settings.json')).not.toContain('git push');
+  expect(world.read('.codex/rules/cmdwarden.rules').match(/pattern=.*\]/g)).toEqual(['pattern=["gh"]']);
+  await world.terminal.ok('cw unharden gh');
+  expect(existsSync(world.path('.codex/rules'))).toBe(false);
+  await world.terminal.ok('cw uninstall --yes');
+  expect(world.read('.claude/settings.json')).toBe(CLAUDE_SETTINGS);
+});
+
+test("cw setup leaves npm's login for pnpm, and a moved login is never taken for a copy", async () => {
+  const world = await furnishedWorld();
+  for (const name of ['npm', 'pnpm']) world.write(join(world.bin, name), '#!/bin/sh\necho 10.0.0\n', 0o755);
+  const npmrc = `//registry.example.com/:_authToken=${SECRET}\n`;
+  world.write('.npmrc', npmrc);
+  expect(await setUp(world)).toMatchObject({ status: 0, stdout: expect.stringContaining('in place for pnpm') });
+  expect(world.read('.npmrc')).toBe(npmrc);
+
+  const wayBack = 'cw unharden npm && cw harden npm --keep-login';
+  expect(await world.terminal.ok('cw harden npm')).toContain(wayBack);
+  expect(world.read('.npmrc')).not.toContain(SECRET);
+  expect(await world.terminal.sh('cw harden npm --keep-login')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(wayBack),
+  });
+  await world.terminal.ok(wayBack);
+  expect(world.read('.npmrc')).toBe(npmrc);
 });

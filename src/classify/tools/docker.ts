@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import type { Verdict } from '../classes';
 import type { Parsed } from '../parse';
 import type { Invocation, Target } from '../types';
-import { configReader, jsonMapping, textOf } from './config-file';
+import { configReader, jsonMapping, mappingOf, textOf } from './config-file';
 import { hostOf, sole } from './declared';
 import type { ToolContext } from './tool-context';
 
@@ -10,6 +11,10 @@ const BAKE_FILES = ['compose', 'docker-compose']
   .flatMap((name) => [`${name}.yaml`, `${name}.yml`])
   .concat(['docker-bake', 'docker-bake.override'].flatMap((name) => [`${name}.json`, `${name}.hcl`]));
 
+const OTHER_MACHINE = /^(?!(unix|npipe|fd):|(tcp:\/\/)?(localhost|127\.[\d.]+|\[::1\])?(:\d+)?\/?$)/;
+const ONLY_LOOKS = /^(ps|ls|images|logs|inspect|info|version|stats|top|events|history|diff|port|df|config|show)$/;
+
+const readDaemon = configReader((text) => textOf(mappingOf(mappingOf(jsonMapping(text).Endpoints).docker).Host));
 const readCurrentContext = configReader((text) => textOf(jsonMapping(text).currentContext) ?? 'default');
 const mayPush = configReader((text) =>
   /\btype"?\s*[=:]\s*"?registry|\bpush"?\s*[=:]\s*"?(?!false)[^\s"]|cache[-_]to/i.test(text),
@@ -17,7 +22,7 @@ const mayPush = configReader((text) =>
 
 export function dockerContext(invocation: Invocation): ToolContext {
   return {
-    floor: (parsed) => bakeFloor(invocation, parsed),
+    floor: async (parsed) => (await bakeFloor(invocation, parsed)) ?? remoteFloor(invocation, parsed),
     target: async (parsed) => ({ ...registryOf(parsed), context: await contextOf(invocation, parsed) }),
   };
 }
@@ -32,11 +37,28 @@ async function bakeFloor(invocation: Invocation, { command, flags, operands }: P
   return undefined;
 }
 
-async function contextOf(invocation: Invocation, { globals }: Parsed): Promise<string | undefined> {
-  const { DOCKER_HOST, DOCKER_CONTEXT, DOCKER_CONFIG, HOME = '' } = invocation.env;
-  const given = (flag: string): string | undefined => globals.findLast(({ name }) => name === flag)?.value;
-  const named = given('context') || (given('host') || DOCKER_HOST ? 'default' : DOCKER_CONTEXT);
-  return named || readCurrentContext(invocation, given('config') || DOCKER_CONFIG || `${HOME}/.docker`, 'config.json');
+const given = ({ globals }: Parsed, flag: string): string | undefined =>
+  globals.findLast(({ name }) => name === flag)?.value;
+const folderOf = ({ env }: Invocation, parsed: Parsed): string =>
+  given(parsed, 'config') || env.DOCKER_CONFIG || `${env.HOME ?? ''}/.docker`;
+
+/** A daemon on another machine is a service, when the command itself names it. The usual one counts as local. */
+async function remoteFloor(invocation: Invocation, parsed: Parsed): Promise<Verdict | undefined> {
+  const context = given(parsed, 'context');
+  const id = context && createHash('sha256').update(context).digest('hex');
+  const daemon = id
+    ? await readDaemon(invocation, folderOf(invocation, parsed), `contexts/meta/${id}/meta.json`)
+    : given(parsed, 'host');
+  if (!daemon || !OTHER_MACHINE.test(daemon)) return undefined;
+  return ONLY_LOOKS.test(parsed.command.path.at(-1) ?? '')
+    ? { class: 'read', why: 'asks the daemon of another machine' }
+    : { class: 'write', why: 'acts on the daemon of another machine' };
+}
+
+async function contextOf(invocation: Invocation, parsed: Parsed): Promise<string | undefined> {
+  const { DOCKER_HOST, DOCKER_CONTEXT } = invocation.env;
+  const named = given(parsed, 'context') || (given(parsed, 'host') || DOCKER_HOST ? 'default' : DOCKER_CONTEXT);
+  return named || readCurrentContext(invocation, folderOf(invocation, parsed), 'config.json');
 }
 
 function registryOf({ command, operands, flags }: Parsed): Target {

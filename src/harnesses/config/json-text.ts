@@ -60,7 +60,9 @@ export function withChild(text: string, container: Node, key: string | undefined
     last && isOneLine
       ? ` ${label}${JSON.stringify(value)}`
       : `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll('\n', eol + indent);
-  if (!last) return splice(text, at, at, child + (isOneLine ? eol + outer : ''));
+  // Only a blank container gets its old inside back, so one with a comment gains no line break.
+  const isBlank = at === container.offset + 1;
+  if (!last) return splice(text, at, at, child + (isOneLine && isBlank ? eol + outer : ''));
   if (commaAfter(text, last) !== undefined) return splice(text, at, at, `${child},`);
   return splice(splice(text, at, at, child), endOf(last), endOf(last), ',');
 }

@@ -86,6 +86,14 @@ test("a project's own token still beats the stored one", async () => {
   expect(await harness.ok('npm whoami', { ...place, env: { OWN_TOKEN: await register('robot') } })).toBe('robot');
 });
 
+test('a token that is pasted into the file beats the stored one', async () => {
+  const hardened = world.read('.npmrc');
+  world.write('.npmrc', `${hardened}//127.0.0.1:4873/:_authToken=${await register('pasted')}\n`, 0o600);
+  const { stdout } = await world.terminal.sh('npm whoami');
+  world.write('.npmrc', hardened, 0o600);
+  expect(stdout).toBe('pasted\n');
+});
+
 test('publishing asks, and an install script sees no token and cannot write', async () => {
   const script = [
     'cat /proc/$PPID/environ $HOME/.npmrc > $HOME/seen; env >> $HOME/seen',
