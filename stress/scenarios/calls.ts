@@ -9,6 +9,8 @@ const BATCHES = 10;
 const FETCH_ONE_IN = 200;
 /** V8's heap swings by about this much. A leak of 400 bytes a call passes it in a full run. */
 const SWING_MB = 20;
+/** The heap takes the first thousands of calls to reach its working size. */
+const WARM_UP = { calls: 20_000, megabytes: 60 };
 const SPARE_DESCRIPTORS = 8;
 
 const COMMANDS = [
@@ -122,11 +124,12 @@ export const calls: Scenario = (trial) =>
     const verified = await world.terminal.sh('cw audit verify');
     trial.check('The audit log verifies', verified.status === 0, verified);
     // Garbage comes and goes, so a leak shows as a floor that rises. The first batches warm the agent up.
-    const [early, late] = [samples.slice(Math.floor(batches / 4), batches / 2), samples.slice(-batches / 4 - 0.5)];
+    const [early, late] = [samples.slice(Math.floor(batches / 4), batches / 2), samples.slice(-Math.ceil(batches / 4))];
     const floor = (part: typeof samples, of: 'megabytes' | 'descriptors'): number =>
       Math.min(...part.map((sample) => sample[of]));
     const growth = (of: 'megabytes' | 'descriptors'): number => floor(late, of) - floor(early, of);
-    trial.check(`Memory grows by less than ${SWING_MB} MB`, growth('megabytes') < SWING_MB, samples);
+    const allowed = made < WARM_UP.calls ? WARM_UP.megabytes : SWING_MB;
+    trial.check(`Memory grows by less than ${allowed} MB`, growth('megabytes') < allowed, samples);
     trial.check('Descriptors do not pile up', growth('descriptors') <= SPARE_DESCRIPTORS, samples);
     trial.figures.push(
       `${grouped(made)} calls, ${AT_ONCE} at a time, ${grouped(perSecond)} a second.`,

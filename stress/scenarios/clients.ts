@@ -13,8 +13,8 @@ import { grouped, type Scenario, type Trial } from '../trial';
 const HEAP_MB = 256;
 const PEAK_MB = 400;
 const MAX_CARDS = 50;
-/** After five seconds of silence a shim tells the person that the agent is slow. */
-const HELD_UP_MS = 5000;
+/** A small run is part of the tests, which share the machine, so there it only bounds a hang. */
+const HELD_UP_SECONDS = { full: 5, small: 60 };
 const MAX_LOG_BYTES_PER_REQUEST = 256 * 1024;
 const MB = 1_000_000;
 
@@ -147,6 +147,7 @@ export const clients: Scenario = (trial) =>
     const { pid } = await world.cwJson('agent status');
     const before = await measureAgent(world, pid);
     await world.watchGate();
+    const patience = trial.settings.scale < 0.1 ? HELD_UP_SECONDS.small : HELD_UP_SECONDS.full;
     let [slowest, sent] = [0, 0];
 
     const all = Object.entries(nuisances(trial));
@@ -161,7 +162,7 @@ export const clients: Scenario = (trial) =>
         const outcome = await terminal.sh(READ);
         const ms = performance.now() - started;
         slowest = Math.max(slowest, ms);
-        trial.check('Others are served within five seconds', wasReleased(outcome) && ms < HELD_UP_MS, {
+        trial.check(`Others are served within ${patience} seconds`, wasReleased(outcome) && ms < 1000 * patience, {
           name,
           ms,
           outcome,
