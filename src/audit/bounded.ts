@@ -12,3 +12,10 @@ export function boundedEntry(entry: AuditEntry): AuditEntry {
   const target = JSON.stringify(entry.target ?? {}).length > MAX_TARGET ? undefined : entry.target;
   return { ...entry, tool, cwd, why, command, flags, target };
 }
+
+/** A copy of plain data with each long text cut, for what is sent to every surface again and again. */
+export function boundedTexts<Data>(data: Data): Data {
+  const cut = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? shorten([value], MAX_TEXT)[0] : value;
+  return JSON.parse(JSON.stringify(data, cut)) as Data;
+}

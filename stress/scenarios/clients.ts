@@ -106,7 +106,7 @@ function nuisances(trial: Trial): Record<string, Nuisance & { answers: RegExp }>
       texts: [
         run([LIST], { cwd: [['/x', 3 * MB]] }),
         run(['"', ['x', 6 * MB], '"']),
-        run(['"pr","list","-R","a/', ['x', 6 * MB], '"']),
+        run(['"pr","list","-R","a#/', ['x', 6 * MB], '"']),
       ],
       answers: /^(result|notice|CW_LIMIT|hung up)$/,
     },

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { makeRoom } from '../../agent/gate/room';
-import { boundedEntry } from '../../src/audit/bounded';
+import { boundedEntry, boundedTexts } from '../../src/audit/bounded';
 import { AuditLog } from '../../src/audit/log';
 import { queryAudit } from '../../src/audit/query';
 import { steadyNow, wallTime } from '../../src/gate/clock';
@@ -42,6 +42,12 @@ test('no field of a row is as long as the caller likes', () => {
   };
   expect(JSON.stringify(boundedEntry({ ...entry, ...huge })).length).toBeLessThan(20_000);
   expect(boundedEntry({ ...entry, target: { repo: 'a/b' } })).toEqual({ ...entry, target: { repo: 'a/b' } });
+});
+
+test('a text that a card would show is cut, says so, and changes nothing else', () => {
+  const { target, ...rest } = boundedTexts({ target: { repo: 'x'.repeat(1e6) }, facts: ['a'], reason: null });
+  expect(target.repo).toMatch(/^x{2048}\[… \d+ more characters …\]x{2048}$/);
+  expect(rest).toEqual({ facts: ['a'], reason: null });
 });
 
 test("a launcher's cards, waiting commands and their size are bounded, and idle cards make way", () => {
