@@ -13,6 +13,8 @@ const NEWLINE = 0x0a;
 /** For all requests together that have not fully arrived. */
 const MAX_UNFINISHED = 512;
 const MAX_UNFINISHED_BYTES = 4 * MAX_REQUEST_BYTES;
+/** A surface that has stopped reading would keep every list of cards in memory. */
+const MAX_UNREAD_BYTES = 4 * MAX_REQUEST_BYTES;
 
 interface Unfinished {
   size: number;
@@ -78,6 +80,7 @@ function isRequest(frame: unknown): frame is RequestFrame {
 
 export function serve(agent: Agent, socket: Socket): void {
   const send = (frame: ReplyFrame): void => {
+    if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
     if (socket.writable) socket.write(`${JSON.stringify({ ...frame, build: agent.build })}\n`);
   };
   // A caller that has stopped sending has hung up, but can still be told that its request was cut short.

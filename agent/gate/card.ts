@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { boundedTexts } from '../../src/audit/bounded';
 import { shorten } from '../../src/audit/redact';
 import type { Card } from '../../src/gate/types';
 import { credentialName } from '../../src/logins/login-list';
@@ -26,7 +27,7 @@ export function cardOf(request: Request, question: Question, decision: Decision)
   const { call, inspection, doubt } = request;
   const { key, name, kind } = call.caller.launcher;
   const { args, reason } = shownAs(request);
-  return {
+  return boundedTexts<Card>({
     id: newId(),
     digest: digestOf(request, question),
     time: new Date().toISOString(),
@@ -48,5 +49,5 @@ export function cardOf(request: Request, question: Question, decision: Decision)
     waiting: 0,
     session: offersSession(request, decision) ? describeSession(question) : null,
     always: (offersSession(request, decision) && lastingAnswer(request, question)?.covers) || null,
-  };
+  });
 }
