@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type { HomePaths } from '../home/paths';
 import { shimFile } from '../platform/files';
 import type { McpSupport } from './types';
