@@ -19,7 +19,7 @@ function attributes(
     return Number.isInteger(field) ? { intValue: String(field) } : { stringValue: mask(String(field)) };
   };
   return Object.entries(fields).flatMap(([name, field]: [string, unknown]) => {
-    if (field === null || field === undefined) return [];
+    if (field === null || field === undefined || (Array.isArray(field) && field.length === 0)) return [];
     const isGroup = typeof field === 'object' && !Array.isArray(field);
     return isGroup ? attributes(field, `${prefix}${name}.`, mask) : [{ key: prefix + name, value: valueOf(field) }];
   });
