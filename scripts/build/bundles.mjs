@@ -77,13 +77,31 @@ function lazyImports(entries) {
   };
 }
 
-/** oclif sorts its commands by locale on every start, and setting up a collator is a tenth of a plain command's time. */
-const plainSort = {
-  name: 'plain-sort',
+/** What oclif does on every start that `cw` has no use for. Each is a few hundredths of a plain command's time, or more. */
+const OCLIF_CUTS = {
+  // bin/cw.cjs checks the version, without semver.
+  'index.js': [
+    ["require('semver')", 'undefined'],
+    ['\ncheckNodeVersion();', ''],
+  ],
+  // It would look for WSL, and on Windows start PowerShell to learn the shell's name.
+  'util/os.js': [["(await import('wsl-utils'))", '({})']],
+  'config/plugin.js': [
+    // Setting up a collator.
+    ['a.id.localeCompare(b.id)', 'a.id < b.id ? -1 : 1'],
+    // The commands are listed, never searched for.
+    ['require("tinyglobby")', '{}'],
+  ],
+};
+
+const leanOclif = {
+  name: 'lean-oclif',
   setup(bundler) {
-    bundler.onLoad({ filter: /@oclif.core.lib.config.plugin\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace('a.id.localeCompare(b.id)', 'a.id < b.id ? -1 : 1'),
-    }));
+    for (const [file, cuts] of Object.entries(OCLIF_CUTS)) {
+      bundler.onLoad({ filter: new RegExp(`@oclif.core.lib.${file.replace('/', '.')}$`) }, ({ path }) => ({
+        contents: cuts.reduce((source, [from, to]) => source.replaceAll(from, to), readFileSync(path, 'utf8')),
+      }));
+    }
   },
 };
 
@@ -120,7 +138,7 @@ export async function bundleCli(out) {
     supported: { 'dynamic-import': false },
     define: { ...COMMON.define, 'import.meta.url': 'bundleUrl', 'import.meta.dirname': '__dirname' },
     banner: { js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;" },
-    plugins: [commandList, lazyImports(lazy), plainSort],
+    plugins: [commandList, lazyImports(lazy), leanOclif],
   });
   await bundleModules(out, lazy);
 }
