@@ -42,7 +42,7 @@ export class Agent {
 
   /** Opens the vault if the keyring can. `inHaste` is for a local command, which does not wait for a keyring's prompt. */
   async openVault(env: Environment, inHaste = false): Promise<void> {
-    const opening = this.store.openWithKeyring(env.DBUS_SESSION_BUS_ADDRESS, () => this.desktop.keyringFor(env));
+    const opening = this.store.openWithKeyring(env.DBUS_SESSION_BUS_ADDRESS, this.desktop.keyringFor(env));
     await (inHaste ? Promise.race([opening, sleep(HASTE_MS, undefined, { ref: false })]) : opening);
   }
 }

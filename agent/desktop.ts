@@ -62,15 +62,18 @@ export class Desktop {
   }
 
   /** For the vault's key alone. A wrong bus can only fail to give that, so the caller's is tried, then the person's. */
-  async keyringFor(env: Environment): Promise<Keyring> {
-    const bus = (await openSettings(this.paths)).get('sessionBus');
+  keyringFor(env: Environment): Keyring {
     const callers = platform.keyring(env);
-    if (!bus || bus === env.DBUS_SESSION_BUS_ADDRESS) return callers;
-    const persons = platform.keyring({ DBUS_SESSION_BUS_ADDRESS: bus });
-    return {
-      ...callers,
-      get: async (...entry) => (await callers.get(...entry).catch(() => undefined)) ?? persons.get(...entry),
+    const get: Keyring['get'] = async (...entry) => {
+      const answer = callers.get(...entry);
+      const found = await answer.catch(() => undefined);
+      if (found !== undefined) return found;
+      // Only now, since the settings' library takes as long to load as Node does to start.
+      const bus = (await openSettings(this.paths)).get('sessionBus');
+      if (!bus || bus === env.DBUS_SESSION_BUS_ADDRESS) return answer;
+      return platform.keyring({ DBUS_SESSION_BUS_ADDRESS: bus }).get(...entry);
     };
+    return { ...callers, get };
   }
 
   async rememberSessionBus({ DBUS_SESSION_BUS_ADDRESS: bus }: Environment): Promise<void> {

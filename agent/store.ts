@@ -150,7 +150,7 @@ export class Store {
   }
 
   /** Opens a vault that has a keyring or systemd slot, unless a person locked it. Callers share one attempt. */
-  async openWithKeyring(bus: string | undefined, keyring: () => Promise<Keyring>): Promise<void> {
+  async openWithKeyring(bus: string | undefined, keyring: Keyring): Promise<void> {
     if (this.unlocked || this.lockedByPerson) return;
     if (!attempt(() => this.slots)?.some(opensByItself)) return;
     const last = this.keyringAttempt;
@@ -158,8 +158,8 @@ export class Store {
     if (this.unlocked) return;
     if (!this.keyringAttempt || this.keyringAttempt.bus !== bus || performance.now() > this.keyringAttempt.retryAt) {
       const current: KeyringAttempt = { bus, retryAt: Infinity, done: Promise.resolve() };
-      current.done = keyring()
-        .then((store) => keyFromSystem(this.slots, store))
+      current.done = Promise.resolve()
+        .then(() => keyFromSystem(this.slots, keyring))
         .then((key) => (this.lockedByPerson ? undefined : this.open(key)))
         .catch((error: unknown) => void (current.failure = toCwError(error)))
         .finally(() => (current.retryAt = performance.now() + KEYRING_RETRY_MS));

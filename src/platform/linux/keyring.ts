@@ -10,12 +10,13 @@ const PATIENCE_MS = 15_000;
 
 // Naming the store matters: without it the library falls back to kernel keyutils, which a reboot empties.
 const ONE_CALL = `
+const fs = require('fs');
 const addon = { exports: {} };
 process.dlopen(addon, process.argv[1]);
-const [method, service, account, ...args] = JSON.parse(require('fs').readFileSync(0, 'utf8'));
+const [method, service, account, ...args] = JSON.parse(fs.readFileSync(0, 'utf8'));
 try {
   const entry = new addon.exports.Entry(service, account, { linux: { store: 'secret-service' } });
-  console.log(JSON.stringify(entry[method](...args) ?? null));
+  fs.writeFileSync(1, JSON.stringify(entry[method](...args) ?? null));
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
