@@ -105,7 +105,7 @@ export const topic: Topic<keyof SetupApi> = {
         undone.held = { logins: [], secrets: [] };
       }
       if (isFinished(undone) && !keepData) {
-        const keyring = await desktop.keyringFor(call.env);
+        const keyring = desktop.keyringFor(call.env);
         const unreached = () => undone.warnings.push('The system keyring still holds a CmdWarden entry. Delete it.');
         for (const slot of vault.slots) await discardSlot(slot, keyring).catch(unreached);
       }

@@ -22,7 +22,7 @@ async function makeSlot({ agent, env }: Call, kind: SlotKind, secret: string): P
   try {
     if (kind === 'systemd') return await systemdSlot(key);
     if (kind !== 'keyring') return await secretSlot(kind, secret, key);
-    const slot = await keyringSlot(await agent.desktop.keyringFor(env), key);
+    const slot = await keyringSlot(agent.desktop.keyringFor(env), key);
     await agent.desktop.rememberSessionBus(env);
     return slot;
   } finally {
@@ -36,7 +36,7 @@ async function replaceSlot({ agent, env }: Call, kind: SlotKind, slot?: Slot): P
   const old = vault.slots.find((each) => each.kind === kind);
   vault.setSlots([...vault.slots.filter((each) => each !== old), ...(slot ? [slot] : [])]);
   // The slot is gone from the file, so an entry that stays in an unreachable keyring opens nothing.
-  if (old) await discardSlot(old, await agent.desktop.keyringFor(env)).catch(() => undefined);
+  if (old) await discardSlot(old, agent.desktop.keyringFor(env)).catch(() => undefined);
   return old !== undefined;
 }
 

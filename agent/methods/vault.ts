@@ -39,7 +39,7 @@ export async function createVault(call: Call, passphrase: string | undefined, co
   await agent.store.create(
     async (key) => [
       passphrase === undefined
-        ? await keyringSlot(await agent.desktop.keyringFor(env), key)
+        ? await keyringSlot(agent.desktop.keyringFor(env), key)
         : await secretSlot('passphrase', passphrase, key),
       await secretSlot('recovery', recoveryCode, key),
     ],
@@ -54,7 +54,7 @@ async function openVault(call: Call, passphrase: string | undefined): Promise<vo
   const { store } = agent;
   if (passphrase !== undefined) store.open(await keyFromSecret(store.slots, passphrase));
   else if (!store.unlocked) {
-    const key = await keyFromSystem(store.slots, await agent.desktop.keyringFor(env));
+    const key = await keyFromSystem(store.slots, agent.desktop.keyringFor(env));
     const wasLockedByPerson = store.isLockedByPerson;
     store.open(key);
     // Anyone can make the keyring answer, so undoing `cw lock` takes a terminal, by the policy that is sealed.

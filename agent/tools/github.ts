@@ -1,3 +1,4 @@
+import { attempt } from '../../src/diagnostics/error';
 import { platform } from '../../src/platform';
 import { isWindows } from '../../src/platform/choose';
 import { agentVariables } from '../../src/ssh/environment';
@@ -48,7 +49,9 @@ export const github: ToolSupport = {
     const ssh = agent.store.policy.pins.ssh && agentVariables(run.env, agent.paths);
     const git = { ...ssh, ...(await sealGit(agent, run)) };
     if (request.tool === 'git') return { base, env: git };
-    agent.broker.warmUp(run);
-    return { base, env: { ...git, ...(await sealGh(agent, run)) } };
+    const gh = await sealGh(agent, run);
+    // After the answer, so that gh starts while the authorities are read.
+    setImmediate(() => attempt(() => agent.broker.warmUp(run)));
+    return { base, env: { ...git, ...gh } };
   },
 };

@@ -42,16 +42,34 @@ export function copyPacks(out) {
   }
 }
 
+/**
+ * esbuild makes a chunk for each set of lazy parts that share a module, which cuts what the agent loads at its start
+ * into some eighty files. Here every lazy part imports all of that first, so it stays in one.
+ */
+const wholeCore = {
+  name: 'whole-core',
+  setup(bundler) {
+    const core = join(root, 'agent/lifecycle.ts');
+    bundler.onResolve({ filter: /^\./ }, async ({ kind, importer, path, resolveDir }) => {
+      if (kind !== 'dynamic-import' || importer.includes('node_modules')) return;
+      const found = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
+      if (found.errors.length > 0) return { errors: found.errors };
+      return { path: relative(root, found.path).replaceAll('\\', '/'), namespace: 'part' };
+    });
+    bundler.onLoad({ filter: /./, namespace: 'part' }, ({ path }) => ({
+      contents: `import ${JSON.stringify(core)}; export * from './${path}';`,
+      resolveDir: root,
+    }));
+  },
+};
+
 /** Split, so that what `await import()` loads is not parsed at the start. Chunks lie beside the addons they load. */
 export async function bundleAgent(out) {
   // Whole, since splitting breaks the imports inside the doctor's systeminformation.
   await bundleModules(out, { 'console-worker': 'agent/console/worker.ts' });
-  const entries = {
-    agent: 'agent/main.ts',
-    offline: 'agent/offline.ts',
-    scan: 'agent/scan-process.ts',
-  };
-  return bundleModules(out, entries, { splitting: true, chunkNames: 'agent-[name]-[hash]' });
+  const split = { splitting: true, chunkNames: 'agent-[name]-[hash]' };
+  await bundleModules(out, { offline: 'agent/offline.ts', scan: 'agent/scan-process.ts' }, split);
+  await bundleModules(out, { agent: 'agent/main.ts' }, { ...split, plugins: [wholeCore] });
 }
 
 /**
