@@ -59,13 +59,14 @@ export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['p
   else if (errand) record(request, { by: 'run', decision: 'allow', why: "it mints another tool's credential" });
   if (needsPin) await acceptTool(agent, tool, path, stamp);
 
+  const own = defined(ownTokensIn(env));
   const run = agent.runs.open(request, {
     approved: !deferred && inspection.class !== 'local',
     carded: approval?.by === 'person' || Boolean(joined?.carded),
     target: approval?.target,
     isErrand: errand,
     env,
-    ownTokens: { ...outer?.ownTokens, ...(readsTokenVariables(request) && defined(ownTokensIn(env))) },
+    ownTokens: { ...outer?.ownTokens, ...(Object.keys(own).length > 0 && readsTokenVariables(request) && own) },
   });
   try {
     return { path, ...planFor(run, await support.seal(run), deferred) };

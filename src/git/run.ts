@@ -44,15 +44,20 @@ const FIXED_ENVIRONMENT = {
 /** A commit graph, like a graft or a replacement, can give a commit parents that it does not have. */
 const FIXED_CONFIG = ['core.fsmonitor=false', `core.hooksPath=${devNull}`, 'core.commitGraph=false'];
 
+export function passedOn(env: Environment): [name: string, value: string | undefined][] {
+  return Object.keys(env)
+    .filter((name) => PASSED_ON.test(name))
+    .map((name) => [name, env[name]]);
+}
+
 /**
  * Runs the real git in a folder and with config that an untrusted caller controls. It never rejects.
  * Use it for plumbing that only reads: other commands can start filters, diff drivers and hooks that config declares.
  */
 export function runGit(git: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const passed = Object.entries(options.env).filter(([name]) => PASSED_ON.test(name));
   const settings = {
     cwd: options.cwd,
-    env: { ...Object.fromEntries(passed), ...FIXED_ENVIRONMENT },
+    env: { ...Object.fromEntries(passedOn(options.env)), ...FIXED_ENVIRONMENT },
     encoding: 'buffer',
     timeout: options.timeoutMs ?? TIMEOUT_MS,
     killSignal: 'SIGKILL',

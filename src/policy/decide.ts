@@ -76,6 +76,14 @@ type Fit = (typeof FITS)[number];
 function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
   // The broker checks each read against the rules, so only a change with an untold target is in doubt.
   const untold: Fit = commandClass === 'local' || commandClass === 'read' ? 'none' : 'maybe';
+  // A long policy is mostly about other repositories, so those are ruled out first.
+  const { repo } = target;
+  if (
+    rule.repo !== undefined &&
+    repo !== '*' &&
+    (repo === undefined ? untold === 'none' : !matchesPattern(rule.repo, repo))
+  )
+    return 'none';
   const places = PLACE_FIELDS.map((field): Fit => {
     const [pattern, value] = [rule[field], target[field]];
     if (pattern === undefined) return 'all';

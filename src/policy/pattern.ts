@@ -1,11 +1,13 @@
 /** Whole-text match in which `*` stands for any run of characters, slashes included. It never backtracks. */
 export function matchesPattern(pattern: string, text: string): boolean {
-  if (!pattern.includes('*')) return pattern === text;
+  const star = pattern.indexOf('*');
+  if (star < 0) return pattern === text;
+  // Most patterns of a long policy end here, before anything is split.
+  if (!text.startsWith(pattern.slice(0, star))) return false;
   const parts = pattern.split('*');
-  const first = parts.shift() ?? '';
+  parts.shift();
   const last = parts.pop() ?? '';
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
+  let position = star;
   for (const part of parts) {
     position = text.indexOf(part, position);
     if (position < 0) return false;

@@ -1,4 +1,5 @@
 import { attempt } from '../../diagnostics/error';
+import { readCloneCached } from '../../git/clone-cache';
 import { type Clone, readClone } from '../../git/config';
 import { defaultBranchOf } from '../../git/refs';
 import { parseRemoteUrl, type RemoteAddress } from '../../git/remote-url';
@@ -26,8 +27,9 @@ export async function ghTarget(call: Call, parsed: Parsed, classification: Class
   const hosts = await readGhHosts(call.invocation);
   const defaultHost = env.GH_HOST || (hosts.length === 1 && hosts[0]) || PUBLIC_HOST;
   const host = serviceHost(lastValue(parsed, 'hostname') || defaultHost);
+  const read = classification.class === 'read' ? readCloneCached : readClone;
   let clone: Promise<Clone | undefined> | undefined;
-  const cloneHere = (): Promise<Clone | undefined> => (clone ??= readClone(call.git, call.invocation));
+  const cloneHere = (): Promise<Clone | undefined> => (clone ??= read(call.git, call.invocation));
   const select = async (name: string | undefined): Promise<Target> =>
     name ? repositoryNamed(name, host) : folderRepository(await cloneHere(), call.invocation, [...hosts, PUBLIC_HOST]);
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { readCloneCached } from '../../git/clone-cache';
 import { type Clone, type GitPlace, readClone, readConfig } from '../../git/config';
 import { planPush, type PushRequest } from '../../git/push-target';
 import { defaultBranchOf } from '../../git/refs';
@@ -40,7 +41,9 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
     async target(parsed, classification) {
       const untold =
         classification.class === 'unknown' || parsed.command.target.repo === 'none' || reachesFurther(parsed);
-      const clone = untold ? undefined : await cloneOf(parsed);
+      if (untold) return {};
+      const onlyReads = classification.class === 'read' && !isPush(parsed);
+      const clone = await (onlyReads ? readCloneCached(git, placeOf(invocation, parsed)) : cloneOf(parsed));
       if (!clone) return {};
       return isPush(parsed) ? pushTarget(clone, parsed) : remoteTarget(clone, parsed, classification);
     },
