@@ -4,6 +4,8 @@ import { join, relative } from 'node:path';
 import { build } from './bundler.mjs';
 import { root } from './project.mjs';
 
+const ABSENT = './scripts/build/absent.cjs';
+
 const COMMON = {
   absWorkingDir: root,
   bundle: true,
@@ -14,10 +16,10 @@ const COMMON = {
   minifySyntax: true,
   logLevel: 'warning',
   // Loaded only in oclif's and Ink's development modes.
-  external: ['typescript', 'ts-node', '*/devtools.js', 'abstract-socket'],
+  external: ['typescript', 'ts-node', '*/devtools.js'],
   // ssh2 tries to load optional addons, which reading a key does not use.
   loader: { '.node': 'empty' },
-  alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs' },
+  alias: { 'is-in-ci': './scripts/build/never-in-ci.mjs', 'cpu-features': ABSENT, 'abstract-socket': ABSENT },
   define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"', BUNDLED_PACKS: '"./pack-"' },
 };
 
