@@ -8,6 +8,10 @@ import { bypassesProxy, PROXY_VARIABLES } from '../broker/route';
 import { gitOrigins, isHosted } from './hosts';
 import type { Run } from './runs';
 
+/** For use between single quotes. */
+const escaped = (text: string): string => text.replaceAll("'", "'\\''");
+const under = (section: string, settings: string[]): string => `'${section}.${settings.join(`' '${section}.`)}'`;
+
 /** Sends git's traffic for each host with a login through the broker, and leaves all other traffic as it was. */
 export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
   const { env } = run;
@@ -24,18 +28,20 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
   const helper = `!${shellQuote(join(agent.paths.bin, 'git-credential-cmdwarden'))}`;
 
   // At the URL's scope, since a repository's own setting there beats any general one.
-  const config = [...origins].flatMap((origin) => [
-    `http.${origin}.proxy=${proxyAs(PROXY_USERS.opened)}`,
-    `http.${origin}.proxyAuthMethod=basic`,
-    `http.${origin}.sslCAInfo=${caFile}`,
-    `http.${origin}.sslCAPath=${caFolder}`,
+  const http = [
+    `proxy=${proxyAs(PROXY_USERS.opened)}`,
+    'proxyAuthMethod=basic',
+    `sslCAInfo=${caFile}`,
+    `sslCAPath=${caFolder}`,
     // Schannel would ignore the CA file, and look for a revocation list that the CA does not have.
-    ...(isWindows ? [`http.${origin}.schannelUseSSLCAInfo=true`, `http.${origin}.schannelCheckRevoke=false`] : []),
-    `credential.${origin}.helper=`,
-    `credential.${origin}.helper=${helper}`,
-  ]);
+    ...(isWindows ? ['schannelUseSSLCAInfo=true', 'schannelCheckRevoke=false'] : []),
+  ].map(escaped);
+  const credential = ['helper=', `helper=${escaped(helper)}`];
+  const scoped = [...origins]
+    .map(escaped)
+    .map((url) => `${under(`http.${url}`, http)} ${under(`credential.${url}`, credential)}`);
   // git would hand the proxy's password to the person's own helper to keep.
-  config.push(`credential.http://127.0.0.1:${port}.helper=`);
+  const config = [`credential.http://127.0.0.1:${port}.helper=`];
 
   // These variables beat any config, so they become general config, which the scoped entries beat.
   const changes = withoutBypass(env, origins, proxyAs(PROXY_USERS.relayed));
@@ -47,8 +53,8 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
     config.push(`http.${key}=${env[name]}`);
     changes[name] = undefined;
   }
-  const quoted = config.map((entry) => `'${entry.replaceAll("'", "'\\''")}'`);
-  return { ...changes, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], quoted].flat().join(' ') };
+  const quoted = config.map((entry) => `'${escaped(entry)}'`);
+  return { ...changes, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], scoped, quoted].flat().join(' ') };
 }
 
 /**
@@ -57,9 +63,11 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
  */
 export function withoutBypass(env: Environment, origins: Set<string>, relay: string): Environment {
   const changes: Environment = {};
+  let urls: URL[] | undefined;
   for (const name of ['NO_PROXY', 'no_proxy'].filter((variable) => env[variable])) {
+    const routed = (urls ??= [...origins].map((origin) => new URL(origin)));
     const entries = env[name]?.split(/[\s,]+/) ?? [];
-    const kept = entries.filter((entry) => ![...origins].some((origin) => bypassesProxy(entry, new URL(origin))));
+    const kept = entries.filter((entry) => !routed.some((url) => bypassesProxy(entry, url)));
     if (kept.length < entries.length) changes[name] = kept.join(',');
   }
   if (Object.keys(changes).length > 0) for (const name of PROXY_VARIABLES) if (env[name]) changes[name] = relay;
