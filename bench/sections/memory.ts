@@ -9,8 +9,8 @@ const CPU_GOAL_PERCENT = 0.1;
 async function idle(machine: Machine, when: string, goal: number, waitMs: number): Promise<Row[]> {
   const agent = await machine.agentProbe();
   const atOnce = await agent.megabytes('VmRSS');
-  // V8 collects garbage once, some eight seconds after work ends.
-  await sleep(waitMs);
+  // V8 gives memory back in up to three collections, some eight seconds apart, after work ends.
+  await sleep(3 * waitMs);
   const cpuBefore = await agent.cpuMs();
   await sleep(waitMs);
   const percent = (100 * ((await agent.cpuMs()) - cpuBefore)) / waitMs;
@@ -44,5 +44,5 @@ export const memory: Section = async ({ quick }) => {
   });
   const rows = (await Promise.all([afterStart, afterUse])).flat();
   const seconds = waitMs / 1000;
-  return [{ caption: `RSS at once and ${2 * seconds} s later, and CPU in the last ${seconds} s of those:`, rows }];
+  return [{ caption: `RSS at once and ${4 * seconds} s later, and CPU in the last ${seconds} s of those:`, rows }];
 };
