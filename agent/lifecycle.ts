@@ -9,6 +9,7 @@ import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
 import { isWindows } from '../src/platform/choose';
 import { Agent } from './agent';
+import { sweepPrivateFolders } from './runs/private-folder';
 import { hintPath } from './console/hint';
 import { syncSshSocket } from './ssh/listener';
 import { serve } from './transport';
@@ -30,6 +31,8 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   // One bad request must not lock the vault on everyone else.
   process.on('uncaughtException', (error) => attempt(() => console.error(new Date(), error)));
   const key = isSuccessor ? await keyFromPredecessor() : undefined;
+  // After a handover they may be in use.
+  if (!isSuccessor) attempt(() => sweepPrivateFolders(paths));
   const agent = new Agent(paths, build);
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));

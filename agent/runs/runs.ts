@@ -7,7 +7,6 @@ import { type Caller, isAgent } from '../identity/launchers';
 import type { Request } from '../pipeline';
 import type { Service } from '../tools/service';
 import { newPlaceholder } from './placeholder';
-import { sweepPrivateFolders } from './private-folder';
 
 /** One command's use of credentials. It lasts as long as the process that the shim became, or supervises. */
 export interface Run {
@@ -49,7 +48,6 @@ export class Runs {
   private readonly byPid = new Map<number, Run>();
   private readonly byPlaceholder = new Map<string, Run>();
   private sweepAt = MIN_SWEEP_SIZE;
-  private isFirst = true;
 
   /** Whether a command that was approved for a credential is still running. */
   get inUse(): boolean {
@@ -57,8 +55,6 @@ export class Runs {
   }
 
   open(request: Request, terms: Pick<Run, 'approved' | 'carded' | 'target' | 'env' | 'ownTokens' | 'isErrand'>): Run {
-    if (this.isFirst) sweepPrivateFolders(request.call.agent.paths);
-    this.isFirst = false;
     const [process] = request.call.caller.chain;
     const run: Run = {
       ...terms,

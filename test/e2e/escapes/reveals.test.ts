@@ -85,8 +85,11 @@ describe.each(['new', 'old'] as const)('with the %s gh and git', (age) => {
     release();
     removeRoute();
     if (victim === 'agent') expectRefusal({ ...outcome, stdout: '' }, 'CW_NO_AGENT');
-    if (victim === 'shim and agent') await world.terminal.ok('git status');
-    await waitFor('the folder to go', () => filesAnywhereHolding(world, token).length === 0);
+    await waitFor('the folder to go', async () => {
+      // This starts the next agent, once the last thread of the killed one has let go of the socket.
+      if (victim === 'shim and agent') await world.terminal.ok('git status');
+      return filesAnywhereHolding(world, token).length === 0;
+    });
     await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
   });
 });

@@ -36,7 +36,8 @@ export async function cardsShown(world: World) {
 }
 
 export function ended(world: World, pid: number | string) {
-  const isGone = async () => (await world.system.sh(`grep -qv ') Z ' /proc/${pid}/stat`)).status !== 0;
+  // Its sockets stay open until its last thread has gone.
+  const isGone = async () => (await world.system.sh(`grep -qsv ') Z ' /proc/${pid}/task/*/stat`)).status !== 0;
   return waitFor(`the end of process ${pid}`, isGone);
 }
 
