@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createQueue } from '../../src/common/queue';
 import { CwError } from '../../src/diagnostics/error';
 import type { Agent } from '../agent';
 import { proxyState, saveProxyState } from './address';
@@ -15,22 +16,21 @@ const RETRY_MS = 25;
 export class ProxyListener {
   private server: Server | undefined;
   private serve: Promise<(socket: Socket) => void> | undefined;
-  /** Starts take turns. */
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = createQueue();
   private readonly sockets = new Set<Socket>();
 
   constructor(private readonly agent: Agent) {}
 
   /** The agent that this one replaces may hold the port a moment longer. */
-  resume(): Promise<unknown> {
-    return (this.turn = (async () => {
+  resume(): Promise<void> {
+    return this.inTurn(async () => {
       const { port = 0, isOn } = proxyState(this.agent.paths) ?? {};
       for (let tries = 0; isOn && tries < TRIES && !(await this.listen(port)); tries++) await sleep(RETRY_MS);
-    })());
+    });
   }
 
   start(): Promise<{ port: number; formerPort?: number }> {
-    const started = this.turn.then(async () => {
+    return this.inTurn(async () => {
       const state = proxyState(this.agent.paths);
       let port = state?.port ?? randomInt(...PORTS);
       for (let tries = 0; !this.server && !(await this.listen(port)); port = randomInt(...PORTS)) {
@@ -40,8 +40,6 @@ export class ProxyListener {
         saveProxyState(this.agent.paths, { version: 1, port, isOn: true, opened: state?.opened ?? [] });
       return { port, formerPort: port === state?.port ? undefined : state?.port };
     });
-    this.turn = started.catch(() => undefined);
-    return started;
   }
 
   /** Returns whether it was on. */

@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { segments } from '../audit/segments';
+import { createQueue } from '../common/queue';
 
 export interface UsageBucket {
   /** Of a quarter of an hour, since every time zone's hours and days begin on one. */
@@ -39,13 +40,11 @@ function addLines(buckets: Counted['buckets'], lines: string[]): void {
 /** Counts the audit log's rows over time. Each row is read once, however often it is asked. */
 export class UsageCounter {
   private readonly counted = new Map<string, Counted>();
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = createQueue();
 
   /** A quarter of an hour that spans two segments has two buckets. */
   count(folder: string, since: string): Promise<UsageBucket[]> {
-    const result = this.turn.then(() => this.collect(folder, Date.parse(since)));
-    this.turn = result.catch(() => undefined);
-    return result;
+    return this.inTurn(() => this.collect(folder, Date.parse(since)));
   }
 
   private async collect(folder: string, since: number): Promise<UsageBucket[]> {

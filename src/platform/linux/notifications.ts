@@ -1,3 +1,4 @@
+import { createQueue } from '../../common/queue';
 import { type Bus, serviceNamed } from './bus';
 
 const SERVICE = serviceNamed('org.freedesktop.Notifications');
@@ -10,7 +11,7 @@ function escapeMarkup(text: string): string {
 /** One desktop notification, which each new text replaces. */
 export class Notification {
   private id = 0;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = createQueue();
 
   constructor(
     private readonly bus: Bus,
@@ -29,7 +30,7 @@ export class Notification {
       const text = (await this.capabilities())?.includes('body-markup') ? escapeMarkup(body) : body;
       const fields = ['CmdWarden', this.id, 'security-high', summary, text, ['default', 'Open'], [], NEVER_EXPIRES];
       this.id = Number(await this.bus.call(SERVICE, 'Notify', 'susssasa{sv}i', fields));
-    });
+    }).catch(() => undefined);
   }
 
   close(): Promise<unknown> {
@@ -37,10 +38,6 @@ export class Notification {
       const { id } = this;
       this.id = 0;
       if (id) await this.bus.call(SERVICE, 'CloseNotification', 'u', [id]);
-    });
-  }
-
-  private inTurn(action: () => Promise<void>): Promise<unknown> {
-    return (this.turn = this.turn.then(action).catch(() => undefined));
+    }).catch(() => undefined);
   }
 }
