@@ -7,11 +7,12 @@ import { Broker } from './broker/broker';
 import { Desktop } from './desktop';
 import { Gate } from './gate/gate';
 import { Launchers } from './identity/launchers';
+import type { KeyringWait } from './methods/keyring-wait';
 import { Runs } from './runs/runs';
 import { Store } from './store';
 import { TeamChores } from './team/chores';
 
-const HASTE_MS = 500;
+const BRIEF_WAIT_MS = 500;
 
 /** Everything that lives as long as the agent does. */
 export class Agent {
@@ -40,9 +41,10 @@ export class Agent {
     this.broker = new Broker(this);
   }
 
-  /** Opens the vault if the keyring can. `inHaste` is for a local command, which does not wait for a keyring's prompt. */
-  async openVault(env: Environment, inHaste = false): Promise<void> {
+  /** Opens the vault if the keyring can. */
+  async openVault(env: Environment, wait: KeyringWait = 'full'): Promise<void> {
+    if (wait === 'none') return;
     const opening = this.store.openWithKeyring(env.DBUS_SESSION_BUS_ADDRESS, this.desktop.keyringFor(env));
-    await (inHaste ? Promise.race([opening, sleep(HASTE_MS, undefined, { ref: false })]) : opening);
+    await (wait === 'brief' ? Promise.race([opening, sleep(BRIEF_WAIT_MS, undefined, { ref: false })]) : opening);
   }
 }

@@ -59,7 +59,7 @@ export function streamState(call: Call, proof: string, response: ServerResponse)
     if (line && line !== last) response.write(`${(last = line)}\n`);
   };
   response.writeHead(200, { 'Content-Type': 'application/x-ndjson' });
-  const unwatch = call.agent.gate.watch(send, true);
+  const unwatch = call.agent.gate.surfaces.watch(send, true);
   const timer = setInterval(() => (audit.poll(), send()), POLL_MS);
   void call.closed.then(() => (unwatch(), clearInterval(timer)));
   send();

@@ -33,7 +33,7 @@ export async function callAs<Name extends keyof Api>(
   method: Name,
   params: Api[Name]['params'],
 ): Promise<Api[Name]['result']> {
-  return (await handlerFor(method, params))(call) as Api[Name]['result'];
+  return (await handlerFor(method, params))(call, params as never) as Api[Name]['result'];
 }
 
 /** The thread's own requests are made as `call`. */

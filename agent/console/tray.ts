@@ -49,7 +49,7 @@ export async function showOnDesktop(agent: Agent, address: string): Promise<void
     else if (cards.length === 0 && announced.length > 0) tray.withdrawNotification();
     announced = cards.map(({ id }) => id);
   };
-  const unobserve = agent.gate.observe(() => setImmediate(update));
+  const unobserve = agent.gate.surfaces.observe(() => setImmediate(update));
   const timer = setInterval(update, POLL_MS).unref();
   void tray.canNotify.then((can) => (presence.notifies = can));
   update();

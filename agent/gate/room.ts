@@ -8,7 +8,7 @@ const MAX_CHARACTERS = 16 * 1024 * 1024;
 
 /** What a card keeps in memory. One that nobody waits on still has its last request. */
 interface Held {
-  waiters: { request: Request }[];
+  waiters: readonly { request: Request }[];
   latest: { request: Request };
 }
 

@@ -69,7 +69,7 @@ function mayRefuse({ agent, caller }: Call, tool: string): boolean {
     levelOf(policy, { launcher, kind: agent.launchers.kindOf(launcher), tool }) === 'deny';
   const denies = (rule: Rule): boolean => rule.effect === 'deny' && (rule.tool ?? tool) === tool;
   const rules = [...policy.rules, ...(policy.team?.rules ?? [])];
-  return agent.gate.hasDenials || isBarred(key) || isBarred(host ?? key) || rules.some(denies);
+  return agent.gate.earlier.hasDenials || isBarred(key) || isBarred(host ?? key) || rules.some(denies);
 }
 
 /** The refusal that the shim is sure to give. Where the line leaves any doubt, the shim decides. */
@@ -95,7 +95,7 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
       : undefined;
   }
   if (decision.effect === 'allow' || mayNeedNothing || (target && !isSure)) return undefined;
-  const error = await agent.gate.standingDenial(request, decision);
+  const error = await agent.gate.earlier.standingDenial(request, decision);
   return error && { request, error, by: 'gate' };
 }
 

@@ -47,7 +47,7 @@ export const gateMethods: Handlers<'requests' | 'answer' | 'watch'> = {
         call.emit({ cards });
         if (id !== undefined && cards.length === 0) end();
       };
-      const unwatch = gate.watch(notify, id === undefined);
+      const unwatch = gate.surfaces.watch(notify, id === undefined);
       const end = (): void => (unwatch(), resolve());
       void call.closed.then(end);
       notify();

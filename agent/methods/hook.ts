@@ -7,6 +7,7 @@ import { maskText } from '../../src/secrets/mask-text';
 import type { Call, Topic } from '../call';
 import { judge } from '../hook/judge';
 import { shape, text } from './checks';
+import { withKeyringWait } from './keyring-wait';
 
 /** An editor starts its hooks without the marker that its agent's commands carry, and those are what is judged. */
 function asItsCommands(call: Call, harness: string): Call {
@@ -31,18 +32,18 @@ function masked({ agent }: Call, { output, replace }: After): HookAnswer {
   return shown === JSON.stringify(output) ? {} : replace(JSON.parse(shown));
 }
 
-// The harness is marked before this runs, when the caller is identified.
+/** The harness is marked before this runs, when the caller is identified. */
+async function answerHook(call: Call, { harness, payload }: HookApi['hook.run']['params']): Promise<HookAnswer> {
+  const event = readEvent(payload, harness);
+  if (!event) return {};
+  if (event.kind === 'start') return shimsFirst(call);
+  if (event.kind === 'after') return masked(call, event);
+  const refusal = await judge(asItsCommands(call, harness), event);
+  // One line, since some harnesses show only the first.
+  return refusal ? event.deny(refusal.text.trim().replace('\n', '. ')) : {};
+}
+
 export const topic: Topic<keyof HookApi> = {
   checks: { 'hook.run': shape({ harness: text, payload: text }) },
-  methods: {
-    async 'hook.run'(call, { harness, payload }) {
-      const event = readEvent(payload, harness);
-      if (!event) return {};
-      if (event.kind === 'start') return shimsFirst(call);
-      if (event.kind === 'after') return masked(call, event);
-      const refusal = await judge(asItsCommands(call, harness), event);
-      // One line, since some harnesses show only the first.
-      return refusal ? event.deny(refusal.text.trim().replace('\n', '. ')) : {};
-    },
-  },
+  methods: { 'hook.run': withKeyringWait(() => 'brief', answerHook) },
 };

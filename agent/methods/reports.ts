@@ -125,7 +125,7 @@ export const reportMethods: Handlers<'status' | 'whoami' | 'explain' | 'audit' |
         problems,
         pins: store.policy.pins,
         logins: [...(store.unlocked?.logins() ?? [])],
-        dialog: gate.dialogs.available,
+        dialog: gate.surfaces.canShowDialog,
       };
     },
 

@@ -1,10 +1,12 @@
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import type { Restored } from '../../src/backup/contents';
+import type { None } from '../../src/protocol/method';
 import { keyFromSecret, keyFromSystem, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
 import type { Call, Handlers } from '../call';
 import { stop } from '../lifecycle';
 import { administrativeRequest, authorize, record, recordRefusal } from '../pipeline';
 import { isAgent } from '../identity/launchers';
+import { withKeyringWait } from './keyring-wait';
 
 /** No card is offered: whoever chooses or is shown a key to the vault can read all of it, for good. */
 export function refuseHarness({ caller }: Call, action: string): void {
@@ -68,6 +70,23 @@ async function openVault(call: Call, passphrase: string | undefined): Promise<vo
   store.confirmUnlock();
 }
 
+function lockVault(call: Call): None {
+  const { store, gate, desktop, broker } = call.agent;
+  if (store.state === 'absent') return {};
+  attempt(() => desktop.save());
+  const request = administrativeRequest(call, ['lock'], 'locked the vault');
+  attempt(() => record(request, { by: 'policy', decision: 'allow', why: request.inspection.why }));
+  gate.clear(new CwError('CW_LOCKED', 'the vault was locked while this command waited'));
+  broker.authority.forget();
+  store.lock();
+  return {};
+}
+
+function stopAgent({ agent }: Call): None {
+  void stop(agent);
+  return {};
+}
+
 export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
   async unlock(call, { passphrase }) {
     const { store, desktop } = call.agent;
@@ -86,21 +105,7 @@ export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
     return { created, slots: store.slots.map(({ kind }) => kind), ...(recoveryCode && { recoveryCode }) };
   },
 
-  /** Anyone may lock or stop: both only take away. */
-  lock(call) {
-    const { store, gate, desktop, broker } = call.agent;
-    if (store.state === 'absent') return {};
-    attempt(() => desktop.save());
-    const request = administrativeRequest(call, ['lock'], 'locked the vault');
-    attempt(() => record(request, { by: 'policy', decision: 'allow', why: request.inspection.why }));
-    gate.clear(new CwError('CW_LOCKED', 'the vault was locked while this command waited'));
-    broker.authority.forget();
-    store.lock();
-    return {};
-  },
-
-  stop({ agent }) {
-    void stop(agent);
-    return {};
-  },
+  // Anyone may lock or stop: both only take away.
+  lock: withKeyringWait(() => 'none', lockVault),
+  stop: withKeyringWait(() => 'none', stopAgent),
 };

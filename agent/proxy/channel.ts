@@ -109,7 +109,7 @@ export function proxyChannel(agent: Agent): (socket: Socket) => void {
 async function isOpened(agent: Agent, origin: URL): Promise<boolean> {
   const host = `${origin.hostname}:${portOf(origin)}`;
   const wasOpened = proxyState(agent.paths)?.opened.includes(host) ?? false;
-  if (!agent.store.unlocked) await agent.openVault({}, !wasOpened);
+  if (!agent.store.unlocked) await agent.openVault({}, wasOpened ? 'full' : 'brief');
   if (!agent.store.unlocked && !wasOpened) return false;
   const isBound = secretsBoundTo(agent.store.vault, origin).length > 0;
   const state = proxyState(agent.paths);
