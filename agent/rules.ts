@@ -1,5 +1,6 @@
 import { customAlphabet } from 'nanoid';
 import { CwError } from '../src/diagnostics/error';
+import { isInForce } from '../src/policy/rules';
 import type { Rule, RuleTerms } from '../src/policy/types';
 import type { Agent } from './agent';
 
@@ -12,10 +13,7 @@ export const newId = customAlphabet('23456789abcdefghjkmnpqrstuvwxyz', 8);
 export function addRules({ store }: Agent, terms: RuleTerms[]): Rule[] {
   const added = terms.map((rule) => ({ id: newId(), ...rule }));
   store.changePolicy((policy) => {
-    policy.rules = [
-      ...policy.rules.filter(({ expiresAt }) => !expiresAt || Date.parse(expiresAt) > Date.now()),
-      ...added,
-    ];
+    policy.rules = [...policy.rules.filter(isInForce), ...added];
     if (policy.rules.length > MAX_RULES) throw new CwError('CW_LIMIT', `a policy may have ${MAX_RULES} rules`);
   });
   return added;

@@ -2,10 +2,11 @@ import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import { thisBuild } from '../src/cli/build';
 import { CwError } from '../src/diagnostics/error';
+import { errorIn } from '../src/protocol/error-frame';
+import type { ErrorFrame } from '../src/protocol/frames';
 import type { OnProgress, ScanReport, ScanRequest } from '../src/scan/types';
 
-export type ScanMessage =
-  { done: number; total?: number } | { report: ScanReport } | { error: Pick<CwError, 'code' | 'message' | 'fix'> };
+export type ScanMessage = { done: number; total?: number } | { report: ScanReport } | ErrorFrame;
 
 /** A whole scan in a process of its own, so that the agent neither waits nor grows. `request.env` is only read. */
 export function scanApart(
@@ -16,7 +17,7 @@ export function scanApart(
     const child = fork(join(dir, 'scan.mjs'), { env: {}, execArgv: [], stdio: 'ignore', signal });
     child.on('message', (message: ScanMessage) => {
       if ('report' in message) resolve(message.report);
-      else if ('error' in message) reject(new CwError(message.error.code, message.error.message, message.error.fix));
+      else if ('error' in message) reject(errorIn(message));
       else onProgress?.(message.done, message.total);
     });
     child.on('error', reject);

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { platform } from '../../src/platform';
@@ -13,6 +13,7 @@ import { isHosted } from '../runs/hosts';
 import type { Run } from '../runs/runs';
 import { Authority } from './authority';
 import { GIT_HTTP_NOTE, type GitHttpSettings, type Route, routeTo } from './route';
+import { listenForRuns } from './run-proxy';
 import { Upstream } from './upstream';
 import { ghChannel } from './gh-channel';
 import { gitChannel } from './git-channel';
@@ -41,7 +42,7 @@ export class Broker {
 
   /** The loopback proxy that git's `http.proxy` names. */
   async openGitChannel(): Promise<{ port: number; caFile: string; caFolder: string }> {
-    const port = await (this.gitPort ??= this.listenForGit());
+    const port = await (this.gitPort ??= listenForRuns(gitChannel(this.agent)));
     await this.authority.publish();
     return { port, caFile: this.authority.file, caFolder: this.authority.folder };
   }
@@ -77,11 +78,5 @@ export class Broker {
     rmSync(path, { force: true });
     await once(createServer({ allowHalfOpen: true }, ghChannel(this.agent)).listen(path).unref(), 'listening');
     return path;
-  }
-
-  private async listenForGit(): Promise<number> {
-    const server = createServer({ noDelay: true }, gitChannel(this.agent)).listen(0, '127.0.0.1').unref();
-    await once(server, 'listening');
-    return (server.address() as AddressInfo).port;
   }
 }

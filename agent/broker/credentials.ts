@@ -2,10 +2,12 @@ import { CwError } from '../../src/diagnostics/error';
 import { loginName } from '../../src/logins/login-list';
 import type { Login } from '../../src/vault/types';
 import { ownToken } from '../guard/own-token';
-import { gitOrigins, isHosted, loginHost, onlyLoginForGit } from '../runs/hosts';
+import { gitOrigins, loginHost, onlyLoginForGit } from '../runs/hosts';
 import { placeholderIn } from '../runs/placeholder';
+import { ownTokenFor } from '../runs/runs';
 import type { Disguises } from './echoes';
 import { type Exchange, runEnded } from './exchange';
+import { basicHeader, basicLogin } from './headers';
 
 /** gh offers its Enterprise token to any host that it does not know, GitHub's own file hosts among them. */
 const PUBLIC_FILES = /\.githubusercontent\.com$/;
@@ -28,12 +30,6 @@ function base64Within(value: string, offset: number): string {
   return base64(' '.repeat(offset) + value).slice(Math.ceil((offset * 4) / 3), Math.floor((end * 4) / 3));
 }
 
-export function basicLogin(header: string | undefined): { user: string; password: string } | undefined {
-  const encoded = /^basic +(\S+)$/i.exec(header ?? '')?.[1];
-  const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded ?? '', 'base64').toString()) ?? [];
-  return user === undefined || password === undefined ? undefined : { user, password };
-}
-
 export function presentedPlaceholder(authorization: string | undefined): string | undefined {
   return placeholderIn(basicLogin(authorization)?.password ?? authorization);
 }
@@ -54,7 +50,7 @@ export function credentialFor(exchange: Exchange): Credential | undefined {
   const scheme = /^bearer /i.test(presented ?? '') ? 'Bearer' : 'token';
 
   const lent = run.lent.get(placeholder);
-  const own = lent ? undefined : run.ownTokens[isHosted(origin.host) ? 'hosted' : 'enterprise'];
+  const own = lent ? undefined : ownTokenFor(run, origin.host);
   if (own)
     return credential({
       secret: ownToken(agent.store.vault, own, run.request.call.cwd, origin),
@@ -107,7 +103,7 @@ export function credential(parts: {
     login,
     secret,
     disguises,
-    header: user === undefined ? `${scheme} ${secret}` : `Basic ${base64(`${user}:${secret}`)}`,
+    header: user === undefined ? `${scheme} ${secret}` : basicHeader(`${user}:${secret}`),
   };
 }
 

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type Server, type ServerOptions, ty
 import type { Code } from '../../src/diagnostics/codes';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
-import { packet } from '../../src/git/receive-pack';
+import { packet } from '../../src/git/pkt-line';
 import type { Agent } from '../agent';
 import type { Run } from '../runs/runs';
 

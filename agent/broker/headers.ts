@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { basicLogin } from './credentials';
 
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 
@@ -18,6 +17,17 @@ export function onwardHeaders(incoming: IncomingMessage): IncomingHttpHeaders {
 /** An answer that is searched for a value has to come in an encoding that the broker reads. */
 export function readableEncoding(headers: IncomingHttpHeaders): string {
   return headers['accept-encoding']?.includes('gzip') ? 'gzip' : 'identity';
+}
+
+/** `login` is `USER:PASSWORD`. */
+export function basicHeader(login: string): string {
+  return `Basic ${Buffer.from(login).toString('base64')}`;
+}
+
+export function basicLogin(header: string | undefined): { user: string; password: string } | undefined {
+  const encoded = /^basic +(\S+)$/i.exec(header ?? '')?.[1];
+  const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded ?? '', 'base64').toString()) ?? [];
+  return user === undefined || password === undefined ? undefined : { user, password };
 }
 
 /** All of a request before its body, with a Basic login decoded. */

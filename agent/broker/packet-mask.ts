@@ -1,4 +1,4 @@
-import { BANDS, inBand, packetLength } from '../../src/git/receive-pack';
+import { BANDS, inBand, packetLength } from '../../src/git/pkt-line';
 import { Masker, type Replacement } from './mask';
 
 /**

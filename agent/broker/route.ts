@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { delimiter, isAbsolute } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { expandTilde } from '../../src/common/paths';
 import { attempt } from '../../src/diagnostics/error';
 import { matchesPattern } from '../../src/policy/pattern';
 
@@ -38,8 +39,10 @@ export interface Route {
 }
 
 export function routeTo(url: URL, env: Environment, settings: GitHttpSettings = []): Route {
-  const setting = (name: string): string | undefined =>
-    gitSetting(settings, name, url)?.replace(/^~(?=\/)/, env.HOME ?? '~');
+  const setting = (name: string): string | undefined => {
+    const value = gitSetting(settings, name, url);
+    return value && expandTilde(value, env.HOME);
+  };
   const scheme = url.protocol.slice(0, -1);
   const names = [`${scheme.toUpperCase()}_PROXY`, `${scheme}_proxy`, 'ALL_PROXY', 'all_proxy'];
   const proxy = setting('proxy') ?? names.map((name) => env[name]).find(Boolean);

@@ -29,10 +29,12 @@ export interface Outgoing {
   /** It changes nothing, so it may be sent again when a kept connection turns out to be closed. */
   repeatable: boolean;
   signal: AbortSignal;
+  /** In the place of the connections that all runs share. */
+  pool?: OriginPool;
 }
 
 /** Warm connections to one origin by one route. */
-class OriginPool extends Pool {
+export class OriginPool extends Pool {
   private spare: Promise<Socket> | undefined;
 
   constructor(private readonly connect: () => Promise<Socket>) {
@@ -92,7 +94,7 @@ export class Upstream {
     const headers = { ...outgoing.headers, host: origin.host, ...(viaProxy && proxyHeaders(route)) };
     return new Promise((resolve, reject) => {
       let stage: 'connecting' | 'sent' | 'answered' = 'connecting';
-      const sent = request({ agent: this.poolFor(origin, route), method, path, headers, signal });
+      const sent = request({ agent: outgoing.pool ?? this.poolFor(origin, route), method, path, headers, signal });
       sent.once('socket', () => (stage = 'sent'));
       sent.once('response', (response) => ((stage = 'answered'), resolve(response)));
       // Only a request that asked for it has a caller who takes the socket.

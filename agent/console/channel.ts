@@ -1,6 +1,5 @@
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { CwError } from '../../src/diagnostics/error';
-import { errorFrame } from '../../src/protocol/error-frame';
+import { errorFrame, errorIn } from '../../src/protocol/error-frame';
 import type { ErrorFrame } from '../../src/protocol/frames';
 
 type Message = { id: number } & ({ request: unknown } | { cancel: true } | { result: unknown } | ErrorFrame);
@@ -35,10 +34,7 @@ export class Channel<Sent, Received> {
     const { id } = message;
     if ('result' in message) return this.asked.get(id)?.resolve(message.result);
     if ('cancel' in message) return this.answering.get(id)?.abort();
-    if ('error' in message) {
-      const { code, message: text, fix } = message.error;
-      return this.asked.get(id)?.reject(new CwError(code, text, fix));
-    }
+    if ('error' in message) return this.asked.get(id)?.reject(errorIn(message));
     const controller = new AbortController();
     this.answering.set(id, controller);
     const reply = await this.handle(message.request as Received, controller.signal).then(

@@ -3,10 +3,10 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname, join } from 'node:path';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
 import { errorFrame } from '../../src/protocol/error-frame';
+import { silentCall, whenClosed } from '../call';
 import type { Console } from './console';
 import { streamState } from './feed';
 import { answerPage } from './page-methods';
-import { callFrom } from './visitors';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const TYPES: Record<string, string> = {
@@ -76,8 +76,9 @@ async function serveSession(server: Console, request: IncomingMessage, response:
   if (session || !sessions.areKnown) server.keep();
   if (!session)
     throw (!sessions.areKnown && agent.store.obstacle) || new CwError('CW_LINK', 'this page has no session');
-  const closed = new Promise<void>((resolve) => (response.closed ? resolve() : response.once('close', resolve)));
-  const call = callFrom(agent, server.visitors.admit(request.socket, session), session, closed);
+  const closed = whenClosed(response);
+  const caller = server.visitors.admit(request.socket, session);
+  const call = silentCall({ agent, caller, cwd: session.cwd, env: session.env, closed });
   if (request.url === '/api/events') {
     server.hold(closed);
     return streamState(call, session.proof, response);

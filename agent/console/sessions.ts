@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Environment } from '../../src/classify/types';
+import { sha256 } from '../../src/common/hash';
 import { attempt } from '../../src/diagnostics/error';
 import { steadyNow } from '../../src/gate/clock';
 import type { PageSession } from '../../src/protocol/console';
@@ -27,14 +28,12 @@ const NOTE = 'console';
 const MAX_SESSIONS = 16;
 
 const newToken = (): string => randomBytes(32).toString('base64url');
-/** Tokens are looked up by their hash, so that the time of a lookup tells nothing. */
-const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
 
 export function personsPlace({ desktop }: Agent): Place {
   return { cwd: desktop.env.HOME ?? '/', env: { SHELL: attempt(() => userInfo().shell) ?? undefined, ...desktop.env } };
 }
 
-/** One-time links, and the sessions that they were traded for. */
+/** One-time links, and the sessions that they were traded for. Both go by a hash, so that a lookup's time tells nothing. */
 export class Sessions {
   port = 0;
   private readonly links = new Map<string, { place: Place; until: number }>();
@@ -62,25 +61,25 @@ export class Sessions {
 
   addLink(place: Place, until: number): string {
     const token = newToken();
-    this.links.set(hashOf(token), { place, until });
+    this.links.set(sha256(token), { place, until });
     return token;
   }
 
   placeOfLink(token: string): Place | undefined {
-    return this.hasLinks ? this.links.get(hashOf(token))?.place : undefined;
+    return this.hasLinks ? this.links.get(sha256(token))?.place : undefined;
   }
 
   redeem(token: string, place: Place): PageSession {
     const [key, proof] = [newToken(), newToken()];
-    this.links.delete(hashOf(token));
-    this.sessions.set(hashOf(key), { ...place, proof });
+    this.links.delete(sha256(token));
+    this.sessions.set(sha256(key), { ...place, proof });
     for (const hash of [...this.sessions.keys()].slice(0, -MAX_SESSIONS)) this.sessions.delete(hash);
     if (this.areKnown) attempt(() => this.save());
     return { key, proof };
   }
 
   find(key: string): Session | undefined {
-    const hash = hashOf(key);
+    const hash = sha256(key);
     return this.sessions.get(hash) ?? (this.areKnown ? this.sessions.get(hash) : undefined);
   }
 

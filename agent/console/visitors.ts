@@ -3,7 +3,7 @@ import { attempt, CwError } from '../../src/diagnostics/error';
 import { isSameProcess, platform } from '../../src/platform';
 import type { ProcessId } from '../../src/platform/types';
 import type { Agent } from '../agent';
-import type { Call } from '../call';
+import { silentCall } from '../call';
 import { type Caller, isAgent } from '../identity/launchers';
 import { administrativeRequest, recordRefusal } from '../pipeline';
 import type { Place } from './sessions';
@@ -16,10 +16,6 @@ const CONSOLE = {
   why: 'the person opened it',
   markable: false,
 } as const;
-
-export function callFrom(agent: Agent, caller: Caller, { cwd, env }: Place, closed: Promise<void>): Call {
-  return { agent, caller, cwd, env, closed, emit: () => undefined, afterwards: () => undefined };
-}
 
 /** A harness can read the link from the browser's arguments, so the process behind each connection counts too. */
 export class Visitors {
@@ -54,9 +50,8 @@ export class Visitors {
     if (!isOwn && (isAgent(found.launcher) || found.chain.some(({ program }) => program.task === 'install'))) {
       const fix = 'Use a browser that you started yourself. Do not work around the gate.';
       const refusal = new CwError('CW_POLICY', `a program of ${found.launcher.name} may not use CmdWarden Vault`, fix);
-      const call = callFrom(this.agent, found, { ...place, env: {} }, Promise.resolve());
-      recordRefusal(administrativeRequest(call, ['vault'], ''), { by: 'policy' }, refusal);
-      throw refusal;
+      const call = silentCall({ agent: this.agent, caller: found, cwd: place.cwd, env: {}, closed: Promise.resolve() });
+      throw recordRefusal(administrativeRequest(call, ['vault'], ''), { by: 'policy' }, refusal);
     }
     this.lastPid = browser.pid;
     // A chain starts with the `cw` that asks, and the browser stands in for that too.

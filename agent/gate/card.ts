@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { boundedTexts } from '../../src/audit/bounded';
 import { shorten } from '../../src/audit/redact';
+import { sha256 } from '../../src/common/hash';
 import type { Card } from '../../src/gate/types';
 import { credentialName } from '../../src/logins/login-list';
 import { describeSession } from '../../src/policy/session';
@@ -15,7 +15,7 @@ export function digestOf({ call, args, doubt, administrative, inspection }: Requ
   // A change's words leave out whether it expires. The exact time differs on each try.
   const terms = administrative && inspection.why.replace(/\d{4}-[\d-]+T[\d:.]+Z/g, '');
   const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message, terms];
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+  return sha256(JSON.stringify(parts));
 }
 
 /** A session, like a saved rule, would outrank the rule that asked, and a doubt or a change to policy is for one time only. */

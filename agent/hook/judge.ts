@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { inspect, type Inspection } from '../../src/classify/inspect';
+import { inspect, plainInspection } from '../../src/classify/inspect';
 import { type CommandClass, PLACE_FIELDS } from '../../src/classify/types';
+import { expandTilde } from '../../src/common/paths';
 import { CwError } from '../../src/diagnostics/error';
 import { tilde } from '../../src/harden/user-files';
 import type { Before } from '../../src/hook/dialects';
 import { filesRead } from '../../src/hook/reads';
 import { type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
 import { levelOf } from '../../src/policy/decide';
+import { allRules } from '../../src/policy/rules';
 import type { Rule } from '../../src/policy/types';
 import { secretFileAt } from '../../src/scan/known-files';
 import { opensByItself } from '../../src/vault/slots';
@@ -31,8 +33,7 @@ interface Stop {
 
 /** A stop that no tool's policy is behind. Its other arguments stay out of the log, since they may hold anything. */
 function boundary(call: Call, name: string, args: string[], commandClass: CommandClass, error: CwError): Stop {
-  const target: Inspection['target'] = () => Promise.resolve({});
-  const inspection = { class: commandClass, command: [], flags: [], why: error.message, traits: [], target };
+  const inspection = plainInspection(commandClass, [], error.message);
   return { request: { call, tool: name || 'sh', args, inspection }, error, by: 'policy' };
 }
 
@@ -68,8 +69,7 @@ function mayRefuse({ agent, caller }: Call, tool: string): boolean {
   const isBarred = (launcher: string): boolean =>
     levelOf(policy, { launcher, kind: agent.launchers.kindOf(launcher), tool }) === 'deny';
   const denies = (rule: Rule): boolean => rule.effect === 'deny' && (rule.tool ?? tool) === tool;
-  const rules = [...policy.rules, ...(policy.team?.rules ?? [])];
-  return agent.gate.earlier.hasDenials || isBarred(key) || isBarred(host ?? key) || rules.some(denies);
+  return agent.gate.earlier.hasDenials || isBarred(key) || isBarred(host ?? key) || allRules(policy).some(denies);
 }
 
 /** The refusal that the shim is sure to give. Where the line leaves any doubt, the shim decides. */
@@ -101,12 +101,7 @@ async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Sto
 
 async function firstStop(call: Call, { line = '', reads, isPowerShell }: Before): Promise<Stop | undefined> {
   const { cwd, env } = call;
-  const files = reads.map((path) =>
-    resolve(
-      cwd,
-      path.replace(/^~(?=\/)/, () => env.HOME ?? '~'),
-    ),
-  );
+  const files = reads.map((path) => resolve(cwd, expandTilde(path, env.HOME)));
   let stop = readStop(call, 'read', files);
   const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env, isPowerShell).slice(0, MAX_STEPS);
   let isSettled = true;

@@ -1,4 +1,5 @@
 import { addAutostart, autostartState, removeAutostart } from '../../src/autostart/autostart';
+import { thisBuild } from '../../src/cli/build';
 import { removeCreatedFolders } from '../../src/harden/blocks';
 import { openJournal, sealedJournal } from '../../src/harden/journal';
 import { ensureRunner } from '../../src/harnesses/install';
@@ -6,7 +7,7 @@ import type { AutostartApi } from '../../src/protocol/autostart';
 import type { Call, Topic } from '../call';
 import { administrativeRequest, isPersonsOwnCommand } from '../pipeline';
 import { oneAtATime } from '../tools/turns';
-import { flag, shape, text } from './checks';
+import { build, flag, shape } from './checks';
 import { authorizeOrEnrol } from './enrolment';
 
 /** For a call that was authorized. Says what changed. */
@@ -20,7 +21,7 @@ export function stopStartingAtLogin({ agent: { paths, store }, env }: Call): str
 }
 
 export const topic: Topic<keyof AutostartApi> = {
-  checks: { 'autostart.set': shape({ enabled: flag, build: shape({ dir: text, node: text }) }) },
+  checks: { 'autostart.set': shape({ enabled: flag, build }) },
   methods: {
     async 'autostart.set'(call, { enabled, build }) {
       const { paths, store, desktop } = call.agent;
@@ -30,10 +31,10 @@ export const topic: Topic<keyof AutostartApi> = {
       const isPerson = enrolled !== null || isPersonsOwnCommand(call);
       const env = isPerson ? call.env : { ...call.env, ...desktop.env };
       const turnOn = (): string[] => {
-        ensureRunner({ paths, build: isPerson ? build : { dir: import.meta.dirname, node: process.execPath } });
+        ensureRunner({ paths, build: isPerson ? build : thisBuild() });
         return addAutostart(paths, env, openJournal(paths, store.vault));
       };
-      const changes = await oneAtATime(async () => (enabled ? turnOn() : stopStartingAtLogin(call)));
+      const changes = await oneAtATime(() => (enabled ? turnOn() : stopStartingAtLogin(call)));
       return { ...autostartState(paths, env), changes };
     },
   },

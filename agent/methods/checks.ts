@@ -26,3 +26,4 @@ export function shape(required: Record<string, Check>, optional: Record<string, 
 }
 
 export const none = shape({});
+export const build = shape({ dir: text, node: text });

@@ -15,8 +15,7 @@ function admit(call: Call, isAllowed: boolean, why: string): void {
   if (call.agent.store.vault && isAllowed) return record(request, { by: 'policy', decision: 'allow', why });
   const fix = 'Ask the person to run `cw vault` in their own terminal. Do not work around the gate.';
   const refusal = new CwError('CW_POLICY', 'only an enrolled terminal or the menu entry opens CmdWarden Vault', fix);
-  recordRefusal(request, { by: 'policy' }, refusal);
-  throw refusal;
+  throw recordRefusal(request, { by: 'policy' }, refusal);
 }
 
 /** For a home that was hardened away from the desktop, as over ssh. */

@@ -12,8 +12,7 @@ function assertMayAnswer(call: Call, args: string[], id: string | undefined): vo
   if (isShimsOwnCard || isPersonsOwnCommand(call)) return;
   const fix = 'Ask the person to answer it in their own terminal. Do not work around the gate.';
   const refusal = new CwError('CW_POLICY', 'only the person, in an enrolled terminal, can answer a card', fix);
-  recordRefusal(administrativeRequest(call, args, ''), { by: 'policy' }, refusal);
-  throw refusal;
+  throw recordRefusal(administrativeRequest(call, args, ''), { by: 'policy' }, refusal);
 }
 
 /** `signer` names the passkey that signed this answer. */

@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { type Build, thisBuild } from '../../src/cli/build';
 import { readConfig } from '../../src/git/config';
 import type { HardenContext, HardenReport } from '../../src/harden/types';
 import { readLaunchFile } from '../../src/home/launch-file';
@@ -19,8 +20,6 @@ import { rememberSetup } from '../tools/setup';
 import { oneAtATime } from '../tools/turns';
 import { authorizeOrEnrol } from './enrolment';
 
-type Build = HardenContext['build'];
-
 /** Someone else's approved call still runs with the person's PATH and home, and installs no code of its own. */
 function contextOf(call: Call, isPerson: boolean, build: Build): HardenContext {
   const { agent, cwd, env } = call;
@@ -30,7 +29,7 @@ function contextOf(call: Call, isPerson: boolean, build: Build): HardenContext {
     paths,
     cwd,
     env: isPerson ? person : { ...person, ...desktop.env },
-    build: isPerson ? build : { dir: import.meta.dirname, node: process.execPath },
+    build: isPerson ? build : thisBuild(),
     vault: store.vault,
     pins: () => store.policy.pins,
     setPin(tool, pin) {

@@ -2,6 +2,7 @@ import { levelOf } from '../../src/policy/decide';
 import { MATRIX } from '../../src/policy/defaults';
 import { describeRule } from '../../src/policy/describe-rule';
 import { matchesPattern } from '../../src/policy/pattern';
+import { allRules, isInForce } from '../../src/policy/rules';
 import type { Rule } from '../../src/policy/types';
 import type { McpApi, Standing } from '../../src/protocol/mcp';
 import { PROXY_TOOL } from '../../src/proxy/rules';
@@ -26,12 +27,12 @@ function standing(call: Call): Standing {
     (rule.kind ?? kind) === kind &&
     matchesPattern(rule.launcher ?? '*', key) &&
     !(doubted && rule.effect === 'allow') &&
-    (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > Date.now());
+    isInForce(rule);
   return {
     launcher: key,
     kind,
     tools: [...Object.keys(store.policy.pins), PROXY_TOOL, 'inject'].map((tool) => standingFor(call, tool)),
-    rules: [...(store.policy.team?.rules ?? []), ...store.policy.rules]
+    rules: allRules(store.policy)
       .filter(applies)
       .map((rule) => ({ effect: rule.effect, covers: describeRule(rule), expiresAt: rule.expiresAt })),
     sessions: gate.grants

@@ -1,11 +1,11 @@
 import { CwError } from '../../src/diagnostics/error';
 import { shellKey } from '../../src/launcher/choose';
 import { isAlive } from '../../src/platform';
-import { keyFromSecret } from '../../src/vault/slots';
 import type { Handlers } from '../call';
 import { isAgent } from '../identity/launchers';
 import { administrativeRequest, authorize, record } from '../pipeline';
 import { enrol } from './enrolment';
+import { BY_PASSPHRASE, openWithPassphrase } from './vault';
 
 function hasEnded(key: string): boolean {
   const [, pid, start] = /^shell:(\d+)-(\d+)$/.exec(key) ?? [];
@@ -35,8 +35,8 @@ export const meMethods: Handlers<'me'> = {
     );
     if (passphrase === undefined) await authorize(request);
     else {
-      agent.store.open(await keyFromSecret(agent.store.slots, passphrase));
-      record(request, { by: 'person', decision: 'allow', why: 'the passphrase or recovery code was given' });
+      await openWithPassphrase(request, passphrase);
+      record(request, BY_PASSPHRASE);
     }
     agent.store.changePolicy(({ launchers }) =>
       Object.keys(launchers)

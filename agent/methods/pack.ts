@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Pack } from '../../src/classify/pack-format';
 import { isBuiltIn, packFor, packNames } from '../../src/classify/packs';
+import { sha256 } from '../../src/common/hash';
 import { CwError } from '../../src/diagnostics/error';
 import { syncLaunchFile } from '../../src/harden/runtime';
 import { checkedPack } from '../../src/packs/check';
@@ -43,7 +43,7 @@ function replace(agent: Agent, tool: string, pack?: Pack): Promise<boolean> {
     const others = before.filter((each) => each.tool !== tool);
     sealPacks(paths, store.vault, pack ? [...others, pack] : others);
     if (isHardened(agent, tool)) syncLaunchFile(paths, store.policy.pins);
-    return Promise.resolve(others.length < before.length);
+    return others.length < before.length;
   });
 }
 
@@ -60,7 +60,7 @@ export const topic: Topic<keyof PackApi> = {
       const pack = checkedPack(params.file, params.text);
       assertRestorable(call.agent, pack.tool, pack);
       // An approval is bound to the arguments, so they name the content.
-      const digest = createHash('sha256').update(params.text).digest('hex');
+      const digest = sha256(params.text);
       await authorize(administrativeRequest(call, ['pack', 'add', params.file, `sha256:${digest}`], whatItDoes(pack)));
       const replaced = await replace(call.agent, pack.tool, pack);
       return { ...summaryOf(call.agent, pack.tool), replaced };

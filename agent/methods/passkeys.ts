@@ -1,6 +1,5 @@
 import { CwError } from '../../src/diagnostics/error';
 import type { PasskeyList, PasskeysApi } from '../../src/protocol/passkeys';
-import { keyFromSecret } from '../../src/vault/slots';
 import type { Agent } from '../agent';
 import type { Call, Topic } from '../call';
 import { passkeysOf, savePasskeys } from '../gate/passkeys';
@@ -8,6 +7,7 @@ import { administrativeRequest, authorize, isPersonsOwnCommand, record, recordRe
 import { type Check, flag, none, shape, text } from './checks';
 import { answerCard } from './gate';
 import { CORE_CHECKS } from './params';
+import { BY_PASSPHRASE, openWithPassphrase } from './vault';
 
 const MAX_NAME_LENGTH = 60;
 const MAX_PASSKEYS = 20;
@@ -19,8 +19,10 @@ function listOf(agent: Agent): PasskeyList {
   return { strict, passkeys: keys.map(({ id, name, addedAt }) => ({ id, name, addedAt })) };
 }
 
+const notThePerson = (): CwError => new CwError('CW_POLICY', 'only the person can use or reset a passkey');
+
 function assertPerson(call: Call): void {
-  if (!isPersonsOwnCommand(call)) throw new CwError('CW_POLICY', 'only the person can use or reset a passkey');
+  if (!isPersonsOwnCommand(call)) throw notThePerson();
 }
 
 function assertRoomFor(agent: Agent, name: string): void {
@@ -86,14 +88,9 @@ export const topic: Topic<keyof PasskeysApi> = {
     async 'passkeys.reset'(call, { passphrase }) {
       const { agent } = call;
       const request = administrativeRequest(call, ['passkey', 'reset'], 'removes every passkey');
-      try {
-        assertPerson(call);
-        agent.store.open(await keyFromSecret(agent.store.slots, passphrase));
-      } catch (error) {
-        if (error instanceof CwError) recordRefusal(request, { by: 'policy' }, error);
-        throw error;
-      }
-      record(request, { by: 'person', decision: 'allow', why: 'the passphrase or recovery code was given' });
+      if (!isPersonsOwnCommand(call)) throw recordRefusal(request, { by: 'policy' }, notThePerson());
+      await openWithPassphrase(request, passphrase);
+      record(request, BY_PASSPHRASE);
       const removed = passkeysOf(agent).keys.length;
       savePasskeys(agent, { strict: false, keys: [] });
       return { removed };

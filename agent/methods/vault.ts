@@ -4,7 +4,7 @@ import type { None } from '../../src/protocol/method';
 import { keyFromSecret, keyFromSystem, keyringSlot, newRecoveryCode, secretSlot } from '../../src/vault/slots';
 import type { Call, Handlers } from '../call';
 import { stop } from '../lifecycle';
-import { administrativeRequest, authorize, record, recordRefusal } from '../pipeline';
+import { administrativeRequest, authorize, record, recordRefusal, type Request } from '../pipeline';
 import { isAgent } from '../identity/launchers';
 import { withKeyringWait } from './keyring-wait';
 
@@ -25,6 +25,25 @@ export async function permitKeyHandling(call: Call, args: string[], why: string,
     throw error;
   }
   await authorize(request);
+}
+
+/** The audit row of a change that `openWithPassphrase` let through. */
+export const BY_PASSPHRASE = {
+  by: 'person',
+  decision: 'allow',
+  why: 'the passphrase or recovery code was given',
+} as const;
+
+/** Takes the recovery code too. A wrong guess is audited. */
+export async function openWithPassphrase(request: Request, passphrase: string): Promise<void> {
+  const { store } = request.call.agent;
+  try {
+    store.open(await keyFromSecret(store.slots, passphrase));
+  } catch (error) {
+    throw toCwError(error).code === 'CW_PASSPHRASE'
+      ? recordRefusal(request, { by: 'policy' }, toCwError(error))
+      : error;
+  }
 }
 
 export function assertPassphrase(passphrase: string | undefined): void {
@@ -51,10 +70,10 @@ export async function createVault(call: Call, passphrase: string | undefined, co
   return recoveryCode;
 }
 
-async function openVault(call: Call, passphrase: string | undefined): Promise<void> {
-  const { agent, env, caller } = call;
+async function openVault(request: Request, passphrase: string | undefined): Promise<void> {
+  const { agent, env, caller } = request.call;
   const { store } = agent;
-  if (passphrase !== undefined) store.open(await keyFromSecret(store.slots, passphrase));
+  if (passphrase !== undefined) await openWithPassphrase(request, passphrase);
   else if (!store.unlocked) {
     const key = await keyFromSystem(store.slots, agent.desktop.keyringFor(env));
     const wasLockedByPerson = store.isLockedByPerson;
@@ -92,12 +111,7 @@ export const vaultMethods: Handlers<'unlock' | 'lock' | 'stop'> = {
     const { store, desktop } = call.agent;
     const created = store.state === 'absent';
     const request = administrativeRequest(call, ['unlock'], created ? 'made the vault' : 'opened the vault');
-    const recoveryCode = await (created ? createVault(call, passphrase) : openVault(call, passphrase)).catch(
-      (error: unknown) => {
-        if (error instanceof CwError && error.code === 'CW_PASSPHRASE') recordRefusal(request, { by: 'policy' }, error);
-        throw error;
-      },
-    );
+    const recoveryCode = await (created ? createVault(call, passphrase) : openVault(request, passphrase));
     // The vault is open by now, and a new one's recovery code must be shown, even if the disk is full.
     attempt(() => record(request, { by: 'person', decision: 'allow', why: request.inspection.why }));
     if (passphrase === undefined && (created || call.caller.launcher.kind === 'terminal'))

@@ -1,5 +1,6 @@
 import { visit } from 'jsonc-parser/lib/esm/main.js';
 import { attempt } from '../../src/diagnostics/error';
+import { applyEdits } from '../../src/env/text-file';
 import { fromRaw, toRaw } from '../../src/harden/user-files';
 
 /** A text value in a query or a body. Offsets count bytes, and the text around a field is never rewritten. */
@@ -77,12 +78,9 @@ export function readerFor(type = ''): Reader | undefined {
   return /^application\/([\w.-]+\+)?json *(;|$)/i.test(type) ? jsonFields : undefined;
 }
 
-/** `changes` are in the order of the text. */
 export function withValues(raw: string, changes: [Field, string][]): string {
-  let [result, done] = ['', 0];
-  for (const [field, value] of changes) {
-    result += raw.slice(done, field.start) + field.encode(value);
-    done = field.end;
-  }
-  return result + raw.slice(done);
+  return applyEdits(
+    raw,
+    changes.map(([field, value]) => ({ ...field, text: field.encode(value) })),
+  );
 }

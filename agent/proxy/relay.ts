@@ -8,7 +8,7 @@ import { Body, REPEATABLE_BYTES } from '../broker/body';
 import { disguise, disguisedHeaders, hasBody, maskerFor, maskingFilters } from '../broker/echoes';
 import { headOf, onwardHeaders, readableEncoding } from '../broker/headers';
 import { routeTo } from '../broker/route';
-import type { Call } from '../call';
+import { type Call, silentCall, whenClosed } from '../call';
 import { raiseAlarm, watchForCanaries } from '../canary/alarms';
 import { authorize, recordRefusal } from '../pipeline';
 import { release } from '../secrets/release';
@@ -88,9 +88,8 @@ async function read({ agent, origin, path, incoming }: Passage, body: Body): Pro
 async function callOf({ agent, client, incoming, response }: Passage): Promise<Call> {
   const { caller, cwd, env } = await client.sender();
   const reason = incoming.headers[REASON_HEADER];
-  const closed = new Promise<void>((resolve) => (response.closed ? resolve() : response.once('close', resolve)));
   const CW_REASON = typeof reason === 'string' ? fromRaw(reason) : env.CW_REASON;
-  return { agent, caller, cwd, env: { CW_REASON }, closed, emit: () => undefined, afterwards: () => undefined };
+  return silentCall({ agent, caller, cwd, env: { CW_REASON }, closed: whenClosed(response) });
 }
 
 /** For a check that comes before the pipeline: its refusal gets a row too, and no card. */

@@ -4,7 +4,7 @@ import { unescape } from 'node:querystring';
 import { redactText } from '../../src/audit/redact';
 import { stricter } from '../../src/classify/classes';
 import { methodsOf } from '../../src/classify/http';
-import type { Inspection } from '../../src/classify/inspect';
+import { type Inspection, plainInspection } from '../../src/classify/inspect';
 import type { Target } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { fromRaw } from '../../src/harden/user-files';
@@ -39,14 +39,7 @@ export function assertPlain(path: string): void {
 }
 
 function inspectionOf(method: string, why: string, target: Target, flags: string[] = []): Inspection {
-  return {
-    class: classOfMethod(method),
-    command: [method],
-    flags,
-    why,
-    traits: [],
-    target: () => Promise.resolve(target),
-  };
+  return { ...plainInspection(classOfMethod(method), [method], why, target), flags };
 }
 
 /** For `cw explain -- proxy METHOD URL [NAME…]`. */

@@ -1,5 +1,5 @@
-import type { Inspection } from '../../src/classify/inspect';
-import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
+import { plainInspection } from '../../src/classify/inspect';
+import { attempt, CwError } from '../../src/diagnostics/error';
 import {
   askFormerHelpers,
   type CredentialQuery,
@@ -15,11 +15,11 @@ import type { Call } from '../call';
 import { administrativeRequest, authorize, record, type Request } from '../pipeline';
 import { isGitHubTool } from '../tools/github';
 import { adoptFromFormerHelpers, freshLogin, type Query, removeGitLogin, renew, saveGitLogin } from './git-logins';
-import { gitOrigins, isHosted, loginForGit, originOf } from './hosts';
+import { gitOrigins, loginForGit, originOf } from './hosts';
 import { approveOnDemand, asRead } from './on-demand';
 import { placeholderIn } from './placeholder';
 import { agentsGit } from './real-tool';
-import type { Run } from './runs';
+import { keepingRefusal, ownTokenFor, type Run } from './runs';
 
 /** Logins that a server rejected. The person is asked for a new password once, as git would do; nothing is deleted. */
 const rejected = new Set<string>();
@@ -36,12 +36,7 @@ export async function credentialHelper(call: Call, { action, input }: RunnerApi[
   if (action === 'store' && username && password) store(call, run, { ...query, username }, password);
   if (action === 'erase') await erase(call, run, query, password);
   if (action !== 'get') return { output: '' };
-  try {
-    return { output: formatCredential((await get(call, run, query)) ?? {}) };
-  } catch (error) {
-    if (run) run.refusal = toCwError(error);
-    throw error;
-  }
+  return keepingRefusal(run, async () => ({ output: formatCredential((await get(call, run, query)) ?? {}) }));
 }
 
 async function get(call: Call, run: Run | undefined, query: Query) {
@@ -50,7 +45,7 @@ async function get(call: Call, run: Run | undefined, query: Query) {
   if (agent.store.obstacle) await authorize(run ? asRead(run, call) : asReveal(call, query));
   const { vault } = agent.store;
   const held = loginForGit(vault.logins(), origin, query.path, query.username);
-  const ownToken = run?.ownTokens[isHosted(query.host) ? 'hosted' : 'enterprise'];
+  const ownToken = run && ownTokenFor(run, query.host);
   if (run?.routed.has(origin) && ownToken && loginForGit(vault.logins(), origin, query.path)?.tool !== 'git') {
     const password = run.reveals ? ownToken : run.placeholder;
     await approveOnDemand(run, call);
@@ -100,14 +95,7 @@ function asReveal(
   query: CredentialQuery,
   why = 'a git that does not pass through the shim asks for the password itself',
 ): Request {
-  const inspection: Inspection = {
-    class: 'reveal',
-    command: ['credential', 'fill'],
-    flags: [],
-    traits: [],
-    why,
-    target: () => Promise.resolve({ host: query.host }),
-  };
+  const inspection = plainInspection('reveal', ['credential', 'fill'], why, { host: query.host });
   return { call, tool: 'git', args: ['credential', 'fill', originOf(query)], inspection };
 }
 

@@ -1,5 +1,5 @@
 // `gh auth` needs every account in its config, and refuses to log in beside a token variable.
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
@@ -11,8 +11,8 @@ import { sameAccount } from '../../src/logins/login-list';
 import { isWindows } from '../../src/platform/choose';
 import type { Login } from '../../src/vault/types';
 import type { Agent } from '../agent';
+import { folderFor } from '../tools/run-folder';
 import { placeholderIn } from './placeholder';
-import { makePrivateFolder } from './private-folder';
 import type { Run } from './runs';
 import { ghLogins, tokenVariables, usersConfig } from './seal-gh';
 
@@ -25,8 +25,7 @@ const verbOf = ({ request }: Run): string => request.inspection.command[1] ?? ''
 
 /** Gives gh a config folder that ends with the run. It holds placeholders, and the tokens that a reveal may print. */
 export async function sealGhAccounts(agent: Agent, run: Run): Promise<Environment & { GH_CONFIG_DIR: string }> {
-  const folder = makePrivateFolder(agent.paths);
-  run.cleanUps.push(() => rmSync(folder, { recursive: true, force: true }));
+  const folder = folderFor(run);
   const logins = ghLogins(agent);
   const revealed = run.reveals ? await loginsToReveal(run, logins) : [];
   const tokens = new Map(

@@ -1,11 +1,12 @@
 import type { Environment, Target } from '../../src/classify/types';
-import { attempt, type CwError } from '../../src/diagnostics/error';
+import { attempt, type CwError, toCwError } from '../../src/diagnostics/error';
 import { isAlive, isSameProcess } from '../../src/platform';
 import type { ProcessId } from '../../src/platform/types';
 import type { Login } from '../../src/vault/types';
 import { type Caller, isAgent } from '../identity/launchers';
 import type { Request } from '../pipeline';
 import type { Service } from '../tools/service';
+import { isHosted } from './hosts';
 import { newPlaceholder } from './placeholder';
 
 /** One command's use of credentials. It lasts as long as the process that the shim became, or supervises. */
@@ -116,4 +117,18 @@ export class Runs {
 export function isPartOf(run: Run, { chain, launcher }: Caller): boolean {
   const stranger = isAgent(launcher) && !isAgent(run.request.call.caller.launcher);
   return !stranger && chain.some((process) => isSameProcess(process, run.process));
+}
+
+/** A tool words its helper's failure badly, so the run keeps it for the shim's exit status. */
+export async function keepingRefusal<T>(run: Run | undefined, answer: () => T | Promise<T>): Promise<T> {
+  try {
+    return await answer();
+  } catch (error) {
+    if (run) run.refusal = toCwError(error);
+    throw error;
+  }
+}
+
+export function ownTokenFor({ ownTokens }: Run, host: string): string | undefined {
+  return ownTokens[isHosted(host) ? 'hosted' : 'enterprise'];
 }

@@ -1,7 +1,8 @@
 // Signature Version 4. The tool signs with a placeholder, and the broker signs the same request again.
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { posix } from 'node:path';
+import { sha256 } from '../../src/common/hash';
 import type { AwsKeys } from './aws-keys';
 import type { Passage } from './service';
 
@@ -15,7 +16,6 @@ export interface Signature {
   headers: string[];
 }
 
-const sha256 = (data: string | Buffer): string => createHash('sha256').update(data).digest('hex');
 const hmac = (key: Buffer, text: string): Buffer => createHmac('sha256', key).update(text).digest();
 const inOrder = (one = '', other = ''): number => (one < other ? -1 : Number(one > other));
 const escaped = (character: string): string =>

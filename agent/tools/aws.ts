@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
-import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
+import { expandTilde } from '../../src/common/paths';
+import { attempt, CwError } from '../../src/diagnostics/error';
 import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { awsFile, CACHE, type FileKind, heldSettings, parseLines, profilesInFiles } from '../../src/logins/aws-config';
 import { awsStore, putProfiles } from '../../src/logins/aws-store';
@@ -9,7 +10,7 @@ import type { Login } from '../../src/vault/types';
 import type { Call } from '../call';
 import { isPersonsOwnCommand, type Request } from '../pipeline';
 import { newPlaceholder } from '../runs/placeholder';
-import type { Run } from '../runs/runs';
+import { keepingRefusal, type Run } from '../runs/runs';
 import { type AwsKeys, forgetKeys, keysFor, removedSsoTokens, writeSsoTokens } from './aws-keys';
 import { awsService, isAwsHost } from './aws-service';
 import { collectLogins } from './collect';
@@ -50,7 +51,7 @@ function setupOf(invocation: Invocation): Setup {
   const name = flag('profile') ?? env.AWS_PROFILE ?? env.AWS_DEFAULT_PROFILE ?? 'default';
   const profile = attempt(() => profilesInFiles(env).get(name)) ?? {};
   const bundle = flag('ca-bundle') ?? env.AWS_CA_BUNDLE ?? profile.ca_bundle ?? env.REQUESTS_CA_BUNDLE;
-  const authorities = bundle ? [resolve(cwd, bundle.replace(/^~(?=\/)/, env.HOME ?? '~'))] : [];
+  const authorities = bundle ? [resolve(cwd, expandTilde(bundle, env.HOME))] : [];
   const endpoints = picked(env, /^AWS_ENDPOINT_URL/);
   // At harden, every profile's endpoint counts.
   const inConfig = parseLines(attempt(() => readRaw(awsFile(env, 'config'))) ?? '')
@@ -166,11 +167,7 @@ export const aws: ToolSupport = {
   async helper(call, [profile = '']) {
     const enclosing = call.agent.runs.enclosing(call.caller);
     const run = enclosing?.request.tool === 'aws' ? enclosing : undefined;
-    try {
-      return { output: `${JSON.stringify({ Version: 1, ...(await keysForCaller(call, run, profile)) })}\n` };
-    } catch (error) {
-      if (run) run.refusal = toCwError(error);
-      throw error;
-    }
+    const keys = await keepingRefusal(run, () => keysForCaller(call, run, profile));
+    return { output: `${JSON.stringify({ Version: 1, ...keys })}\n` };
   },
 };

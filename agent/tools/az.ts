@@ -107,8 +107,7 @@ export const az: ToolSupport = {
     const base = guarded && { ...guarded, REQUESTS_CA_BUNDLE: rememberedSetup(store.vault, 'az').authorities?.[0] };
     // A new login talks to hosts that nobody knows yet, so it is not routed. The older ones stay placeholders.
     const routed = reveals || administrative ? {} : await routing(run, tokens, own);
-    const finish = (): Promise<void> =>
-      oneAtATime(() => Promise.resolve(keep(run, privateFolder, source, before, tokens)));
+    const finish = (): Promise<void> => oneAtATime(() => keep(run, privateFolder, source, before, tokens));
     return { base, env: { ...routed, AZURE_CONFIG_DIR: privateFolder }, privateFolder, finish };
   },
 };

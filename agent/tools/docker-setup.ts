@@ -1,10 +1,11 @@
 // docker hands a password to its daemon, its builder and its plugins, so each has to be one that the person uses.
-import { createHash } from 'node:crypto';
-import { readdirSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { packFor } from '../../src/classify/packs';
 import { parse } from '../../src/classify/parse';
 import type { Invocation } from '../../src/classify/types';
+import { sha256 } from '../../src/common/hash';
+import { entriesOf } from '../../src/common/paths';
 import { attempt } from '../../src/diagnostics/error';
 import { pinStamp } from '../../src/harden/pin';
 import { readJson } from '../../src/home/files';
@@ -21,8 +22,6 @@ interface Builder {
 
 const SYSTEM_DAEMON = /^unix:\/\/(\/var)?\/run\/docker\.sock$/;
 
-const entriesOf = (folder: string): string[] =>
-  (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 const jsonAt = <T>(...path: string[]): T | undefined => attempt(() => readJson(join(...path)) as T);
 
 export const pluginPlace = (program: string): string => `${program} ${pinStamp(program)}`;
@@ -36,8 +35,7 @@ export function dockerSetup({ args, env, cwd }: Invocation): Setup {
   const config = jsonAt<DockerConfig>(folder, 'config.json');
   const contexts = join(folder, 'contexts/meta');
   const daemonIn = (meta: string): string | undefined => jsonAt<Context>(meta, 'meta.json')?.Endpoints?.docker?.Host;
-  const daemonOf = (name?: string): string | undefined =>
-    name && daemonIn(join(contexts, createHash('sha256').update(name).digest('hex')));
+  const daemonOf = (name?: string): string | undefined => name && daemonIn(join(contexts, sha256(name)));
 
   const host = given('host') || env.DOCKER_HOST;
   const context = given('context') || env.DOCKER_CONTEXT || (host ? undefined : config?.currentContext);
@@ -50,7 +48,9 @@ export function dockerSetup({ args, env, cwd }: Invocation): Setup {
     places.push(env.BUILDKIT_HOST, ...endpoints.filter((each) => each?.includes('://')), ...named.map(daemonOf));
   }
   if (args.length === 0) {
-    const plugins = [join(folder, 'cli-plugins'), ...(config?.cliPluginsExtraDirs ?? [])].flatMap(entriesOf);
+    const plugins = [join(folder, 'cli-plugins'), ...(config?.cliPluginsExtraDirs ?? [])].flatMap((each) =>
+      entriesOf(each),
+    );
     places.push(
       ...entriesOf(contexts).map(daemonIn),
       ...plugins.map((each) => attempt(() => pluginPlace(realpathSync(each)))),

@@ -2,7 +2,7 @@
 import type { Environment } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
 import type { Login } from '../../src/vault/types';
-import { basicLogin } from '../broker/credentials';
+import { basicHeader, basicLogin } from '../broker/headers';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
 import { bundleWithBroker, proxyVariables, routeThroughBroker, trustedBy } from './routing';
@@ -25,7 +25,6 @@ export interface HeaderToken {
 const isOwnHost = (login: Login, origin: URL): boolean =>
   login.host === origin.host && (origin.protocol === 'https:' || login.protocol === 'http');
 
-const base64 = (text: string): string => Buffer.from(text).toString('base64');
 const decoded = (value: string): string => {
   const basic = basicLogin(value);
   return basic && !placeholderIn(value) ? `${basic.user}:${basic.password}` : value;
@@ -52,7 +51,7 @@ export function headerTokenService(run: Run, token: HeaderToken): Service {
           const secret = store.vault.secretOf(login);
           const value = token.secretIn?.(login, secret) ?? secret;
           const swapped = plain.replace(placeholder, () => value);
-          const header = plain === sent ? swapped : `Basic ${base64(swapped)}`;
+          const header = plain === sent ? swapped : basicHeader(swapped);
           return { headers: { [name]: header }, hidden: [[value, placeholder]] };
         },
       };

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
+import { sha256 } from '../../src/common/hash';
 import { attempt } from '../../src/diagnostics/error';
 import { pinStamp } from '../../src/harden/pin';
 import { readRaw } from '../../src/harden/user-files';
@@ -90,7 +90,7 @@ function placeOf({ user, cluster, origin, ca }: KubeContext): string {
     cluster['proxy-url'],
     Boolean(cluster['insecure-skip-tls-verify']),
   ];
-  return `${origin.origin} ${createHash('sha256').update(JSON.stringify(way)).digest('hex').slice(0, 32)}`;
+  return `${origin.origin} ${sha256(JSON.stringify(way)).slice(0, 32)}`;
 }
 
 /** Without arguments, as at harden, it lists every context. Otherwise only the command's. */

@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { delimiter, dirname, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { readRaw } from '../../src/harden/user-files';
@@ -43,7 +43,7 @@ async function runPlugin(
     KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec }),
   };
   // A plugin that calls a hardened tool needs its shim, even if the person's PATH is from before harden.
-  const PATH = [call.agent.paths.bin, call.agent.desktop.env.PATH].join(':');
+  const PATH = [call.agent.paths.bin, call.agent.desktop.env.PATH].join(delimiter);
   const program = command.includes('/') ? resolve(dirname(login.source), command) : command;
   const onMessage = (notice: string): void => call.emit({ notice });
   const { output, failure } = await runErrand(program, plugin.args ?? [], { env: { ...env, PATH }, onMessage });

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
+import { expandTilde } from '../../src/common/paths';
 import { attempt } from '../../src/diagnostics/error';
 import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { keyOf, kindOf, LEFT_PLACEHOLDER, npmFormat, npmStore } from '../../src/logins/npm-store';
@@ -32,9 +33,9 @@ function classOf({ method, path }: Passage): Use['class'] {
 function setupOf(invocation: Invocation): Setup {
   const file = settingsIn(attempt(() => readRaw(configFile(invocation))));
   const settings = new Map([...file, ...settingsInEnvironment(invocation.env)]);
-  const cafile = settings.get('cafile')?.replace(/^~(?=\/)/, invocation.env.HOME ?? '~');
+  const cafile = settings.get('cafile');
   const proxy = [settings.get('https-proxy'), settings.get('proxy')].find((url) => url?.includes('://'));
-  return { authorities: cafile ? [resolve(invocation.cwd, cafile)] : [], proxy };
+  return { authorities: cafile ? [resolve(invocation.cwd, expandTilde(cafile, invocation.env.HOME))] : [], proxy };
 }
 
 /** A token of the project's or the caller's own beats the stored one, as it does in npm. */

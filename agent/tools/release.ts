@@ -1,5 +1,6 @@
+import { delimiter } from 'node:path';
 // For a credential's value, where a tool leaves no other way.
-import type { Inspection } from '../../src/classify/inspect';
+import { type Inspection, plainInspection } from '../../src/classify/inspect';
 import type { Environment, Target } from '../../src/classify/types';
 import { platform } from '../../src/platform';
 import { NETWORK_VARIABLES } from '../broker/route';
@@ -11,14 +12,8 @@ import { isErrand } from './errand';
 
 /** A credential helper that is called outside a gated run hands on the value, which is a request of its own. */
 export async function approveRelease(call: Call, tool: string, name: string, target: Target): Promise<void> {
-  const inspection: Inspection = {
-    class: 'reveal',
-    command: ['credential'],
-    flags: [],
-    traits: [],
-    why: `a program that does not pass through ${tool}'s shim asks for the credential itself`,
-    target: () => Promise.resolve(target),
-  };
+  const why = `a program that does not pass through ${tool}'s shim asks for the credential itself`;
+  const inspection = plainInspection('reveal', ['credential'], why, target);
   const request: Request = { call, tool, args: ['credential', name], inspection };
   if (!isErrand(call)) return void (await authorize(request));
   record(request, { by: 'run', decision: 'allow', why: "it mints another tool's credential", target });
@@ -54,6 +49,6 @@ export function personsNetwork({ agent }: Call): Environment {
 export function guardedEnvironment({ request: { call }, env }: Run, own: RegExp): Environment | undefined {
   if (isPersonsOwnCommand(call)) return undefined;
   const kept = Object.entries(env).filter(([name]) => own.test(name));
-  const path = `${call.agent.paths.bin}:${platform.trustedPath}`;
+  const path = [call.agent.paths.bin, platform.trustedPath].join(delimiter);
   return { ...allowListed(env, path), ...Object.fromEntries(kept), ...personsNetwork(call), PYTHONNOUSERSITE: '1' };
 }

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { sha256 } from '../../src/common/hash';
 import { pinStamp } from '../../src/harden/pin';
 import { writeDurably } from '../../src/home/files';
 import { platform } from '../../src/platform';
@@ -34,7 +34,7 @@ export function trustedBy(own: string | undefined): string[] {
 export function bundleWithBroker({ request: { call } }: Run, files: (string | undefined)[]): string {
   const { file, folder } = call.agent.broker.authority;
   const sources = [file, ...files.flatMap((each) => (each ? [resolve(call.cwd, each)] : []))];
-  const name = createHash('sha256').update(sources.map(pinStamp).join()).digest('hex').slice(0, 16);
+  const name = sha256(sources.map(pinStamp).join()).slice(0, 16);
   const bundle = join(folder, '..', 'bundles', `${name}.pem`);
   if (!existsSync(bundle)) writeDurably(bundle, `${sources.flatMap(certificatesIn).join('\n')}\n`);
   return bundle;

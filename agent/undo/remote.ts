@@ -8,6 +8,7 @@ import type { RefChange } from '../../src/protocol/api';
 import { loginId } from '../../src/vault/vault';
 import type { Agent } from '../agent';
 import { expired } from '../broker/credentials';
+import { basicHeader } from '../broker/headers';
 import { GIT_HTTP_NOTE, type GitHttpSettings, routeTo } from '../broker/route';
 import { loginForGit } from '../runs/hosts';
 import { agentsGit } from '../runs/real-tool';
@@ -32,7 +33,7 @@ async function talk(agent: Agent, push: DestructivePush, path: string, body?: Bu
     method: body ? 'POST' : 'GET',
     path: `${push.path}/${path}`,
     headers: {
-      authorization: `Basic ${Buffer.from(`${login.account}:${vault.secretOf(login)}`).toString('base64')}`,
+      authorization: basicHeader(`${login.account}:${vault.secretOf(login)}`),
       'user-agent': 'git/cmdwarden',
       ...(body && { 'content-type': 'application/x-git-receive-pack-request', 'content-length': body.length }),
     },

@@ -1,4 +1,5 @@
-import { isAbsolute, join, relative } from 'node:path';
+import { isAbsolute, join } from 'node:path';
+import { below } from '../common/paths';
 import type { Policy } from '../policy/types';
 import { keyOf, type NamedSecret } from '../secrets/types';
 import type { Login, LoginWithSecret } from '../vault/types';
@@ -39,8 +40,8 @@ export function movedTo(place: Place, { place: from, records, policy }: Contents
   const launchers = without(policy.launchers, OF_ONE_BOOT);
   if (from.home === place.home && from.root === place.root) return { records, policy: { ...policy, launchers } };
   const moved = (path: string): string => {
-    const inside = relative(from.home, path);
-    return isAbsolute(path) && !inside.startsWith('../') ? join(place.home, inside) : path;
+    const inside = isAbsolute(path) ? below(from.home, path) : undefined;
+    return inside === undefined ? path : join(place.home, inside);
   };
   const logins = loginList(records).map((login) => ({ ...login, source: moved(login.source) }));
   return { records: { ...without(records, OF_ONE_PLACE), logins }, policy: { ...policy, launchers, pins: {} } };

@@ -1,8 +1,13 @@
 import { join } from 'node:path';
 import { readJson } from '../home/files';
 
-/** The `dist` folder that this code runs from, and the Node that runs it. */
-export function thisBuild(): { dir: string; node: string } {
+/** A `dist` folder, and the Node that runs it. */
+export interface Build {
+  dir: string;
+  node: string;
+}
+
+export function thisBuild(): Build {
   return { dir: import.meta.dirname, node: process.execPath };
 }
 

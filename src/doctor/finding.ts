@@ -1,4 +1,5 @@
 import type { Environment } from '../classify/types';
+import type { Build } from '../cli/build';
 import type { HomePaths } from '../home/paths';
 import type { Pin } from '../policy/types';
 import type { Api } from '../protocol/api';
@@ -19,7 +20,7 @@ export interface DoctorContext {
   paths: HomePaths;
   env: Environment;
   cwd: string;
-  build: { dir: string; node: string };
+  build: Build;
   call<M extends keyof Api>(method: M, params: Api[M]['params']): Promise<Api[M]['result']>;
 }
 

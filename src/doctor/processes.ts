@@ -1,6 +1,5 @@
-import { realpathSync } from 'node:fs';
 import psList from 'ps-list';
-import { attempt } from '../diagnostics/error';
+import { followLinks } from '../common/paths';
 import { type Program, programOf } from '../launcher/program';
 import { platform } from '../platform';
 import { isWindows } from '../platform/choose';
@@ -25,6 +24,6 @@ export async function runningPrograms(): Promise<RunningProgram[] | undefined> {
   const own = await ownProcesses();
   return own?.map(({ pid, ppid, name }) => {
     const image = platform.image(pid);
-    return { pid, ppid, image, program: programOf(name, image, (path) => attempt(() => realpathSync(path)) ?? path) };
+    return { pid, ppid, image, program: programOf(name, image, followLinks) };
   });
 }

@@ -1,3 +1,5 @@
+import { BANDS, FLUSH, inBand, packet, packetLength } from './pkt-line';
+
 export interface RefUpdate {
   ref: string;
   /** Absent for a ref that is made, and for one that is deleted. */
@@ -10,16 +12,7 @@ export interface PushCommands {
   capabilities: string[];
 }
 
-const FLUSH = '0000';
 const COMMAND = /^([0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) (.+)$/is;
-const MAX_BAND_BYTES = 65_515;
-export const BANDS = { data: 1, progress: 2, error: 3 } as const;
-
-/** NaN unless four hex digits are there. */
-export function packetLength(bytes: Buffer, at: number): number {
-  const header = bytes.toString('latin1', at, at + 4);
-  return /^[0-9a-f]{4}$/i.test(header) ? parseInt(header, 16) : NaN;
-}
 
 /**
  * Reads the commands at the start of a push; see gitprotocol-pack(5). Undefined when it needs more bytes.
@@ -68,18 +61,6 @@ function signedCommands(packets: string[]): string[] {
   return certificate.slice(start + 2, end).split('\n');
 }
 
-export function packet(content: Buffer | string): Buffer {
-  const bytes = Buffer.from(content);
-  return Buffer.concat([Buffer.from((bytes.length + 4).toString(16).padStart(4, '0')), bytes]);
-}
-
-/** As many packets of a side band as the content needs. */
-export function inBand(band: number, content: Buffer): Buffer[] {
-  return Array.from({ length: Math.ceil(content.length / MAX_BAND_BYTES) }, (_, index) =>
-    packet(Buffer.concat([Buffer.of(band), content.subarray(index * MAX_BAND_BYTES, (index + 1) * MAX_BAND_BYTES)])),
-  );
-}
-
 /**
  * The reply of a server that takes none of the push, which is the only form in which git shows a reason.
  * With no `reason` it reports on no ref, and git says that their state is not known.
@@ -90,8 +71,7 @@ export function rejectPush(
   explanation: string,
 ): Buffer {
   const lines = ['unpack ok\n', ...(reason ? updates : []).map(({ ref }) => `ng ${ref} ${reason}\n`)];
-  const flush = Buffer.from(FLUSH);
-  const report = Buffer.concat([...lines.map(packet), flush]);
+  const report = Buffer.concat([...lines.map(packet), FLUSH]);
   if (!capabilities.includes('side-band-64k')) return report;
-  return Buffer.concat([...inBand(BANDS.progress, Buffer.from(explanation)), ...inBand(BANDS.data, report), flush]);
+  return Buffer.concat([...inBand(BANDS.progress, Buffer.from(explanation)), ...inBand(BANDS.data, report), FLUSH]);
 }

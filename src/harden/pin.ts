@@ -14,6 +14,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, parse, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { followLinks } from '../common/paths';
 import { attempt, CwError } from '../diagnostics/error';
 import { writeJson } from '../home/files';
 import { homePaths, type HomePaths } from '../home/paths';
@@ -53,7 +54,7 @@ export function isProgram(path: string): boolean {
 
 /** The `bin` folder of any CmdWarden home. */
 function isShimFolder(folder: string): boolean {
-  const real = attempt(() => realpathSync(folder)) ?? folder;
+  const real = followLinks(folder);
   const home = homePaths(dirname(real));
   return home.bin === real && existsSync(join(files.currentBuild(home), RUNNER));
 }

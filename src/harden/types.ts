@@ -1,4 +1,5 @@
 import type { Environment } from '../classify/types';
+import type { Build } from '../cli/build';
 import type { HomePaths } from '../home/paths';
 import type { Pin } from '../policy/types';
 import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
@@ -10,7 +11,7 @@ export interface HardenContext {
   env: Environment;
   cwd: string;
   /** The `dist` folder of the `cw` that was run, and the Node that ran it. */
-  build: { dir: string; node: string };
+  build: Build;
   vault: OpenVault;
   /** Of SSH keys, by each key's path. */
   passphrases?: Record<string, string>;

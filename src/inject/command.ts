@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import { sha256 } from '../common/hash';
 import { attempt, CwError } from '../diagnostics/error';
 import { hashFile, isAccessible, isProgram } from '../harden/pin';
 import { files } from '../platform/files';
@@ -85,7 +85,7 @@ function scriptsOf([program = '', ...args]: string[], place: Place): string[] {
 export async function scriptHash(command: string[], place: Place): Promise<string | undefined> {
   const hashes: string[] = [];
   for (const script of scriptsOf(command, place)) hashes.push(await hashFile(script));
-  return hashes.length > 1 ? createHash('sha256').update(hashes.join()).digest('hex') : hashes[0];
+  return hashes.length > 1 ? sha256(hashes.join()) : hashes[0];
 }
 
 /** As rules and sessions compare it: the program and each script by its full path, however they were typed. */

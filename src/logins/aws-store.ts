@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { attempt } from '../diagnostics/error';
+import { entriesOf } from '../common/paths';
 import { commandLine } from '../diagnostics/printable';
 import { TOOL_HELPER } from '../harden/runtime';
 import { toRaw } from '../harden/user-files';
@@ -74,10 +73,10 @@ function cacheFiles(around: Surroundings): string[] {
   const sessions = movable.flatMap((settings) => settings.sso_session ?? settings.sso_start_url ?? []);
   const [tokens, roles] = [join(awsFolder(around.env), 'sso/cache'), join(awsFolder(around.env), 'cli/cache')];
   const isInUse = [...profiles].some(([name, settings]) => settings.role_arn && !isMovable(profiles, name));
-  const cached = isInUse ? [] : (attempt(() => readdirSync(roles)) ?? []).filter((name) => name.endsWith('.json'));
+  const cached = isInUse ? [] : entriesOf(roles).filter((file) => file.endsWith('.json'));
   return [
     ...sessions.map((session) => join(tokens, `${createHash('sha1').update(session).digest('hex')}.json`)),
-    ...cached.map((name) => join(roles, name)),
+    ...cached,
   ];
 }
 

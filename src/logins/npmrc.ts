@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { expandTilde } from '../common/paths';
 import { attempt } from '../diagnostics/error';
 import { fromRaw, linesOf, readRaw, userHome } from '../harden/user-files';
 
@@ -40,7 +41,7 @@ export const defaultUserConfig = (env: Environment): string => join(userHome(env
 
 export function userConfig(env: Environment, cwd = userHome(env), flag?: string): string {
   const named = flag ?? settingsInEnvironment(env).get('userconfig');
-  return named ? resolve(cwd, named.replace(/^~(?=\/)/, userHome(env))) : defaultUserConfig(env);
+  return named ? resolve(cwd, expandTilde(named, env.HOME)) : defaultUserConfig(env);
 }
 
 /** Of the nearest package, and of the ones above it, since one of those may be its workspace's root. */

@@ -1,3 +1,4 @@
+import type { Build } from '../cli/build';
 import type { Method } from './method';
 
 export interface AutostartReport {
@@ -8,5 +9,5 @@ export interface AutostartReport {
 }
 
 export interface AutostartApi {
-  'autostart.set': Method<{ enabled: boolean; build: { dir: string; node: string } }, AutostartReport>;
+  'autostart.set': Method<{ enabled: boolean; build: Build }, AutostartReport>;
 }

@@ -1,4 +1,5 @@
 import type { AuditFilter, AuditRow } from '../audit/types';
+import type { Build } from '../cli/build';
 import type { UsageBucket } from '../console/usage';
 import type { DoctorReport } from '../doctor/doctor';
 import type { Card, SessionGrant } from '../gate/types';
@@ -67,5 +68,5 @@ export interface LiveState {
   cwd: string;
   home: string;
   tools: string[];
-  build: { dir: string; node: string };
+  build: Build;
 }

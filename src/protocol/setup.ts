@@ -1,3 +1,4 @@
+import type { Build } from '../cli/build';
 import type { Holdings } from './backup';
 import type { Method } from './method';
 
@@ -16,5 +17,5 @@ export interface SetupApi {
    * Undoes all that CmdWarden changed outside its home, hooks first. With `exportTo`, it writes what only the vault
    * holds to that new file. Unless `keepData` is set, a vault that is no longer needed gives up its keyring entry.
    */
-  'setup.uninstall': Method<{ build: { dir: string; node: string }; keepData: boolean; exportTo?: string }, Undone>;
+  'setup.uninstall': Method<{ build: Build; keepData: boolean; exportTo?: string }, Undone>;
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Environment } from '../classify/types';
+import { sha256 } from '../common/hash';
 import { attempt } from '../diagnostics/error';
 import { commandLine } from '../diagnostics/printable';
 import { kindOfSlot } from '../env/choose';
@@ -157,5 +157,5 @@ export function inspectEnvironment(env: Environment): Unplaced[] {
 
 export function idOf({ path, line, column, name }: Unplaced): string {
   const place = path === null ? [name] : [realPath(path), line, column];
-  return createHash('sha256').update(JSON.stringify(place)).digest('hex').slice(0, 12);
+  return sha256(JSON.stringify(place)).slice(0, 12);
 }

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
-import { attempt } from '../diagnostics/error';
+import { entriesOf } from '../common/paths';
 import { configHome, userHome } from '../harden/user-files';
 import { CREDENTIAL_FILES, placesOf } from './credential-files';
 import { isEnvFile } from './known-files';
@@ -26,9 +25,6 @@ export function detectorFor(path: string): Detector {
   return isEnvFile(path) ? 'env-file' : (BY_PATH.find(([, pattern]) => pattern.test(slashed))?.[0] ?? 'file');
 }
 
-const namesIn = (folder: string, recursive = false): string[] =>
-  (attempt(() => readdirSync(folder, { recursive, encoding: 'utf8' })) ?? []).map((name) => join(folder, name));
-
 /** The files in hidden folders of the home, which a walk leaves out. Most do not exist. */
 export function usualPlaces(env: Environment): string[] {
   const [home, config] = [userHome(env), configHome(env)];
@@ -48,11 +44,11 @@ export function usualPlaces(env: Environment): string[] {
   ];
   const logins = CREDENTIAL_FILES.flatMap((file) => placesOf(file, env));
   return [
-    ...logins.flatMap((place) => [place, ...namesIn(place)]),
+    ...logins.flatMap((place) => [place, ...entriesOf(place)]),
     ...[home, ...folders]
-      .flatMap((folder) => (folder ? namesIn(folder) : []))
+      .flatMap((folder) => (folder ? entriesOf(folder) : []))
       .filter((path) => detectorFor(path) !== 'file'),
-    ...namesIn(join(home, '.ssh'), true),
+    ...entriesOf(join(home, '.ssh'), { recursive: true }),
     ...[env.HISTFILE, env.CODEX_HOME && join(env.CODEX_HOME, 'config.toml')].filter((path) => path !== undefined),
     join(home, '.gitconfig'),
     join(config, 'git', 'config'),

@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { below } from './scan';
+import { below } from '../common/paths';
 import { DETECTORS, type Finding, type ScanReport } from './types';
 
 function locationOf({ path, line, column, name }: Finding, cwd: string): object {

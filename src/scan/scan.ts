@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { basename, isAbsolute, relative, sep } from 'node:path';
+import { basename, sep } from 'node:path';
+import { below } from '../common/paths';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
 import { tilde, userHome } from '../harden/user-files';
 import { fileInspector, idOf, inspectEnvironment, type Unplaced } from './inspect';
@@ -14,12 +15,6 @@ const HOME_DEPTH = 6;
 const PROJECT_SETTINGS = /^\.(?:claude|codex|cursor|gemini|github|vscode|agents|devcontainer)$/;
 const NO_PROJECTS = /^(?:Library|AppData|Applications|snap|go|vendor|venv)$/;
 const NOT_THERE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENXIO', 'EISDIR'];
-
-/** Relative to `cwd` when it lies below that. */
-export function below(cwd: string, path: string): string | undefined {
-  const rest = relative(cwd, path);
-  return rest.split(sep)[0] === '..' || isAbsolute(rest) ? undefined : rest;
-}
 
 /** Each file to look at, and whether it was named rather than come across. */
 function listFiles(

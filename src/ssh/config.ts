@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { splitWords } from '../classify/split-words';
 import type { Environment } from '../classify/types';
+import { entriesOf } from '../common/paths';
 import { attempt } from '../diagnostics/error';
 import { userHome } from '../harden/user-files';
 import { matchesPattern } from '../policy/pattern';
@@ -46,9 +47,7 @@ function filesMatching(pattern: string): string[] {
   if (!/[*?[]/.test(pattern)) return [pattern];
   const name = basename(pattern).replace(/\?|\[.*\]/g, '*');
   return filesMatching(dirname(pattern)).flatMap((folder) =>
-    (attempt(() => readdirSync(folder)) ?? [])
-      .filter((each) => matchesPattern(name, each))
-      .map((each) => join(folder, each)),
+    entriesOf(folder).filter((path) => matchesPattern(name, basename(path))),
   );
 }
 

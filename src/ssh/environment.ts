@@ -1,16 +1,13 @@
-import { realpathSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { Environment } from '../classify/types';
-import { attempt } from '../diagnostics/error';
+import { followLinks } from '../common/paths';
 import type { HomePaths } from '../home/paths';
 
 /** Holds what SSH_AUTH_SOCK was before it named CmdWarden's socket. */
 export const AGENT_BEHIND = 'CW_SSH_AGENT';
 
-const real = (path: string): string => attempt(() => realpathSync(path)) ?? path;
-
 export function isOtherAgent(socket: string | undefined, paths: HomePaths): socket is string {
-  return socket !== undefined && isAbsolute(socket) && real(socket) !== real(paths.sshSocket);
+  return socket !== undefined && isAbsolute(socket) && followLinks(socket) !== followLinks(paths.sshSocket);
 }
 
 export function otherAgentIn(env: Environment, paths: HomePaths): string | undefined {

@@ -1,7 +1,7 @@
-import { readdirSync, realpathSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import type { Environment } from '../classify/types';
-import { attempt } from '../diagnostics/error';
+import { entriesOf } from '../common/paths';
 import { isBareKey } from '../scan/ssh-keys';
 import { allSettings, expandHome, plainText, sshConfig, sshFolder, valuesOf } from './config';
 
@@ -16,10 +16,9 @@ const PRIVATE_KEY = /^\s*-----BEGIN (?:[A-Z]+ )?PRIVATE KEY-----([^]{0,400})/;
 
 /** The private keys in `~/.ssh` and those that its config names. A security key's file is no secret, and is left out. */
 export function findKeyFiles(env: Environment): KeyFile[] {
-  const folder = sshFolder(env);
-  const inFolder = attempt(() => readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
+  const inFolder = entriesOf(sshFolder(env), { recursive: true }).sort();
   const named = valuesOf(allSettings(sshConfig(env), env), 'identityfile').map((path) => expandHome(path, env));
-  const paths = [...inFolder.sort().map((name) => join(folder, name)), ...named.filter((path) => isAbsolute(path))];
+  const paths = [...inFolder, ...named.filter((path) => isAbsolute(path))];
   const seen = new Set<string>();
   return paths.flatMap((path) => {
     const text = plainText(path, MAX_KEY_BYTES);

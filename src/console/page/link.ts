@@ -1,6 +1,7 @@
 import { CwError } from '../../diagnostics/error';
 import type { Api } from '../../protocol/api';
 import type { LiveState, PageApi, PageSession } from '../../protocol/console';
+import { errorIn } from '../../protocol/error-frame';
 import type { ErrorFrame } from '../../protocol/frames';
 import { createStore } from './store';
 
@@ -34,7 +35,7 @@ function post(path: string, body: object, signal?: AbortSignal): Promise<Respons
 
 async function resultOf<Result>(response: Response): Promise<Result> {
   const frame = (await response.json()) as ErrorFrame | { result: Result };
-  if ('error' in frame) throw new CwError(frame.error.code, frame.error.message, frame.error.fix);
+  if ('error' in frame) throw errorIn(frame);
   return frame.result;
 }
 

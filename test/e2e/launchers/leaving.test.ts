@@ -126,6 +126,7 @@ test('cw me refuses a wrong passphrase and a script, and does not cover a harnes
   const me = (passphrase) => `echo ${passphrase} | cw me --stdin`;
   expect(await stranger.sh(me(PASSPHRASE))).toMatchObject({ status: 2 });
   expect(await stranger.sh('bash --norc -i', { input: me('wrong') })).toMatchObject(refusedWith('CW_PASSPHRASE'));
+  expect(await world.cwJson('audit --limit 1')).toMatchObject([{ launcher: stranger.key, code: 'CW_PASSPHRASE' }]);
   const [own, inner, later] = [probe(), probe(), probe()];
   await stranger.ok('bash --norc -i', {
     input: [me(PASSPHRASE), own.script, `node ${harness.script} ${inner.script}`].join('\n'),

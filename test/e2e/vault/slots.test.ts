@@ -75,6 +75,7 @@ test('a slot that was put in the file by hand does not stand for the person', as
     refusedWith('CW_PASSPHRASE'),
   );
   expect(await world.cwJson('whoami', { from: stranger })).toMatchObject({ kind: null });
+  expect(await world.cwJson('audit --limit 1')).toMatchObject([{ launcher: stranger.key, code: 'CW_PASSPHRASE' }]);
 });
 
 test('a keyring slot opens the vault after a restart, but not after cw lock or without the keyring', async () => {

@@ -3,6 +3,7 @@ import { type ReactElement, useState } from 'react';
 import { COMMAND_CLASSES, type CommandClass } from '../../../../classify/types';
 import { contained } from '../../../../gate/describe';
 import { describeRule } from '../../../../policy/describe-rule';
+import { isInForce } from '../../../../policy/rules';
 import type { Effect, Policy, Rule } from '../../../../policy/types';
 import { call } from '../../link';
 import { ActionButton } from '../../parts/actions';
@@ -38,7 +39,7 @@ export function Rules({ policy, builtIn }: { policy: Policy; builtIn: Rule[] }):
   const [isAdding, setAdding] = useState(false);
   const launchers = Object.fromEntries(Object.keys(policy.launchers).map((key) => [key, launcherName(key)]));
   const classes = Object.fromEntries(COMMAND_CLASSES.map((name) => [name, name]));
-  const own = policy.rules.filter(({ expiresAt }) => !expiresAt || Date.parse(expiresAt) > Date.now());
+  const own = policy.rules.filter(isInForce);
   const add = (
     <button onClick={() => setAdding(true)}>
       <Plus /> Add a rule
