@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import type { Environment } from '../src/classify/types';
 import type { Api, CoreApi } from '../src/protocol/api';
 import type { EventFrame } from '../src/protocol/frames';
@@ -34,4 +35,13 @@ export type Handlers<Names extends keyof Methods> = {
 export interface Topic<Names extends keyof Methods> {
   methods: Handlers<Names>;
   checks: Record<Names, Check>;
+}
+
+/** For a caller that speaks another protocol, in which there is no room for notices. */
+export function silentCall(call: Omit<Call, 'emit' | 'afterwards'>): Call {
+  return { ...call, emit: () => undefined, afterwards: () => undefined };
+}
+
+export function whenClosed(stream: Writable): Promise<void> {
+  return new Promise((resolve) => (stream.closed ? resolve() : stream.once('close', () => resolve())));
 }

@@ -4,6 +4,7 @@ import { existsSync, rmSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Build } from '../src/cli/build';
 import { attempt, CwError } from '../src/diagnostics/error';
 import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
@@ -20,8 +21,6 @@ const LOAD_LIMIT_MS = 10_000;
 const RETRY_MS = 2000;
 /** How long a session grant, an old card or an open `cw gate` can put off an upgrade. */
 const GRACE_MS = 60 * 60_000;
-
-type Build = { dir: string; node: string };
 
 let isEnding = false;
 let retry: NodeJS.Timeout | undefined;

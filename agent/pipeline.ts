@@ -1,7 +1,7 @@
 import { boundedEntry } from '../src/audit/bounded';
 import { hideFlagValue, reasonOf, redactText, shorten } from '../src/audit/redact';
 import type { AuditEntry } from '../src/audit/types';
-import type { Inspection } from '../src/classify/inspect';
+import { type Inspection, plainInspection } from '../src/classify/inspect';
 import type { Target } from '../src/classify/types';
 import { attempt, CwError, toCwError } from '../src/diagnostics/error';
 import { decide, dependsOnTarget, levelOf } from '../src/policy/decide';
@@ -127,24 +127,18 @@ export function record(request: Request, outcome: Approval & Pick<AuditEntry, 'd
   call.agent.chores.wake();
 }
 
-/** A refusal stands even when its row cannot be written. */
+/** Returns the refusal, which stands even when its row cannot be written. */
 export function recordRefusal(
   request: Request,
   about: Omit<Approval, 'why'> & Partial<AuditEntry>,
   refusal: CwError,
-): void {
+): CwError {
   attempt(() => record(request, { ...about, decision: 'deny', code: refusal.code, why: refusal.message }));
+  return refusal;
 }
 
 /** A change to the policy or the vault, described by the `cw` command that makes it. */
 export function administrativeRequest(call: Call, args: string[], why: string, reveals = false): Request {
-  const inspection: Inspection = {
-    class: reveals ? 'reveal' : 'write',
-    command: args.slice(0, args[0] === 'policy' ? 2 : 1),
-    flags: [],
-    why,
-    traits: [],
-    target: () => Promise.resolve({}),
-  };
+  const inspection = plainInspection(reveals ? 'reveal' : 'write', args.slice(0, args[0] === 'policy' ? 2 : 1), why);
   return { call, tool: 'cw', args, inspection, administrative: true };
 }

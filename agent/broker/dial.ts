@@ -4,9 +4,16 @@ import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
-import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import {
+  connect as connectTls,
+  type ConnectionOptions,
+  createSecureContext,
+  rootCertificates,
+  type SecureContext,
+} from 'node:tls';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { platform } from '../../src/platform';
+import { basicHeader } from './headers';
 import { hostnameOf, portOf, type Route } from './route';
 
 const CONNECT_TIMEOUT_MS = 20_000;
@@ -52,8 +59,7 @@ function proxyOf({ proxy = '' }: Route): URL {
 
 export function proxyHeaders(route: Route): Record<string, string> {
   const { username, password } = proxyOf(route);
-  const login = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
-  return username ? { 'proxy-authorization': `Basic ${login}` } : {};
+  return username ? { 'proxy-authorization': basicHeader(unescape(`${username}:${password}`)) } : {};
 }
 
 /** A connection that is ready for a request to `url`. For https, the server's certificate has been verified. */
@@ -61,22 +67,16 @@ export async function dial(url: URL, route: Route, trust: () => SecureContext): 
   if (speaksToProxy(url, route)) return dial(proxyOf(route), { ...route, proxy: undefined }, trust);
   if (url.protocol !== 'https:') return tunnel(url, route, trust);
   const secureContext = trust();
-  const socket = await tunnel(url, route, trust);
+  return startTls(await tunnel(url, route, trust), url, { secureContext, rejectUnauthorized: true });
+}
+
+/** `fix` is for a certificate that is not trusted. */
+export function startTls(socket: Socket, url: URL, options: ConnectionOptions, fix?: string): Promise<Socket> {
   const host = hostnameOf(url);
-  const secure = connectTls({
-    socket,
-    host,
-    servername: isIP(host) ? undefined : host,
-    secureContext,
-    rejectUnauthorized: true,
-  });
+  const secure = connectTls({ socket, host, servername: isIP(host) ? undefined : host, ...options });
   return ready(secure, 'secureConnect').catch((error: Error) => {
-    throw secure.authorizationError
-      ? new CwError(
-          'CW_CERTIFICATE',
-          `${url.host} showed a certificate that is not trusted (${error.message}), so nothing was sent`,
-        )
-      : error;
+    const message = `${url.host} showed a certificate that is not trusted (${error.message}), so nothing was sent`;
+    throw secure.authorizationError ? new CwError('CW_CERTIFICATE', message, fix) : error;
   });
 }
 

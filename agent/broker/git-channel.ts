@@ -1,20 +1,16 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { attempt, CwError } from '../../src/diagnostics/error';
-import { platform } from '../../src/platform';
 import type { Agent } from '../agent';
-import { isPartOf, type Run } from '../runs/runs';
-import { basicLogin } from './credentials';
+import type { Run } from '../runs/runs';
 import { ESTABLISHED, httpServer, runEnded } from './exchange';
 import { forward } from './forward';
 import { hostnameOf } from './route';
+import { addressOf, introductionOf, takeOver } from './run-proxy';
 import { splice } from './splice';
 
 /** The proxy's user name says whether the broker opens the traffic or only passes it on. */
 export const PROXY_USERS = { opened: 'cw', relayed: 'relay' } as const;
-/** Anyone on this machine can connect, so a connection gets this long to show its run. */
-const INTRODUCTION_MS = 10_000;
 /** For a host with no login, git is not told the proxy's method, and waits to be asked for the password. */
 const CHALLENGE = [
   'HTTP/1.1 407 Proxy Authentication Required',
@@ -32,22 +28,19 @@ interface Client {
 }
 
 /** An HTTP proxy for git and git-lfs. The password is the run's placeholder. */
-export function gitChannel(agent: Agent): (socket: Socket) => void {
+export function gitChannel(agent: Agent): Server {
   const clients = new WeakMap<Socket, Client>();
   const runOf = (client?: Client): Run | undefined => agent.runs.holding(client?.placeholder);
 
   const server = httpServer(async (incoming, response) => {
-    const { socket, url = '' } = incoming;
+    const { socket } = incoming;
     if (!(socket instanceof TLSSocket) && !clients.has(socket) && !incoming.headers['proxy-authorization'])
       return void socket.end(CHALLENGE);
     const client = clients.get(socket) ?? introduce(agent, incoming);
     const run = runOf(client);
     if (!client || !run) throw runEnded();
     clients.set(socket, client);
-    const [, plainOrigin = '', plainPath = ''] = /^(http:\/\/[^/@]+)(\/.*)$/.exec(url) ?? [];
-    const origin = client.origin ?? attempt(() => new URL(plainOrigin));
-    const path = client.origin ? url : plainPath;
-    if (!origin || !path.startsWith('/')) throw new CwError('CW_PROTOCOL', 'the request names no plain host and path');
+    const { origin, path } = addressOf(incoming, client.origin);
     const channel = client.relayed ? 'relay' : 'git';
     await forward({ agent, run, channel, pid: client.pid, origin, path, incoming, response });
   });
@@ -73,19 +66,17 @@ export function gitChannel(agent: Agent): (socket: Socket) => void {
     server.emit('connection', opened);
   }
 
-  server.on('connect', (incoming: IncomingMessage, socket: Socket) => {
-    socket.on('error', () => undefined).on('timeout', () => socket.destroy());
-    connect(incoming, socket).catch(() => socket.end('HTTP/1.1 502 Bad Gateway\r\n\r\n'));
-  });
-  return (socket) => server.emit('connection', socket.setTimeout(INTRODUCTION_MS));
+  takeOver(server, 'connect', connect);
+  return server;
 }
 
-/** A placeholder can be read from a process's environment, so it counts only from a process of its own run. */
-function introduce(agent: Agent, { headers, socket }: IncomingMessage): Client | undefined {
-  const { user, password: placeholder = '' } = basicLogin(headers['proxy-authorization']) ?? {};
-  const run = agent.runs.holding(placeholder);
-  const pid = run && platform.loopbackPeer(socket, platform.tree(run.process.pid));
-  if (!pid || !attempt(() => isPartOf(run, agent.launchers.identify(pid)))) return undefined;
-  socket.setTimeout(0);
-  return { placeholder, pid, relayed: user === PROXY_USERS.relayed };
+function introduce(agent: Agent, incoming: IncomingMessage): Client | undefined {
+  const shown = introductionOf(agent, incoming);
+  return (
+    shown && {
+      placeholder: shown.placeholder,
+      pid: shown.caller.chain[0].pid,
+      relayed: shown.user === PROXY_USERS.relayed,
+    }
+  );
 }

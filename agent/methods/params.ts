@@ -2,9 +2,8 @@ import { COMMAND_CLASSES, PLACE_FIELDS } from '../../src/classify/types';
 import { SESSION_LENGTHS } from '../../src/gate/types';
 import { EFFECTS, LAUNCHER_KINDS, LEVELS } from '../../src/policy/types';
 import type { CoreMethod } from '../call';
-import { type Check, count, flag, listOf, none, oneOf, shape, text, time, words } from './checks';
+import { build, type Check, count, flag, listOf, none, oneOf, shape, text, time, words } from './checks';
 
-const build = shape({ dir: text, node: text });
 const kind = oneOf(LAUNCHER_KINDS);
 const commandClass = oneOf(COMMAND_CLASSES);
 

@@ -8,11 +8,11 @@ import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
 import { canonicalProxyRule, PROXY_TOOL } from '../../src/proxy/rules';
-import { keyFromSecret } from '../../src/vault/slots';
 import type { Call, CoreMethod, Handlers } from '../call';
 import { addRules } from '../rules';
 import { administrativeRequest, authorize, record } from '../pipeline';
 import { assertEnrollable, assertKey, enrol, firstTerminal } from './enrolment';
+import { BY_PASSPHRASE, openWithPassphrase } from './vault';
 
 const SUGGESTION_WINDOW_MS = 30 * 24 * 3600_000;
 /** What git allows in a branch's name, and `*`. */
@@ -81,7 +81,8 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
 
   async 'policy.enroll'(call, { kind, key: named, passphrase }) {
     const { agent, caller } = call;
-    if (passphrase !== undefined) agent.store.open(await keyFromSecret(agent.store.slots, passphrase));
+    if (passphrase !== undefined)
+      await openWithPassphrase(administrativeRequest(call, ['policy', 'enroll', '--recover'], ''), passphrase);
     const first = kind === 'terminal' ? firstTerminal(call) : undefined;
     const key = named ?? first?.key ?? caller.launcher.key;
     assertEnrollable(key, kind);
@@ -90,8 +91,7 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
       ['policy', 'enroll', '--kind', kind, '--key', key],
       `enrols a launcher as ${kind}`,
     );
-    if (passphrase !== undefined)
-      record(request, { by: 'person', decision: 'allow', why: 'the passphrase or recovery code was given' });
+    if (passphrase !== undefined) record(request, BY_PASSPHRASE);
     else if (key === first?.key) record(request, { by: 'policy', decision: 'allow', why: 'it is the first terminal' });
     else await authorize(request);
     enrol(agent, key, kind);

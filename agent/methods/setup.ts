@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import type { Build } from '../../src/cli/build';
 import { CwError, errnoOf, toCwError } from '../../src/diagnostics/error';
 import { restoreImportedFiles } from '../../src/env/undo';
 import { sealedJournal } from '../../src/harden/journal';
 import { installShims } from '../../src/harden/runtime';
-import type { HardenContext } from '../../src/harden/types';
 import { removeEmptyFolders, tilde } from '../../src/harden/user-files';
 import { readLedger } from '../../src/harnesses/config/ledger';
 import { readLaunchFile } from '../../src/home/launch-file';
@@ -17,7 +17,7 @@ import type { Call, Topic } from '../call';
 import { uproot } from '../canary/plant';
 import { canaryRecords } from '../canary/records';
 import { stopStartingAtLogin } from './autostart';
-import { flag, shape, text } from './checks';
+import { build, flag, shape, text } from './checks';
 import { firstTerminal } from './enrolment';
 import { unhardenFor } from './harden';
 import { permitKeyHandling } from './vault';
@@ -43,7 +43,7 @@ function removeCanaries({ agent: { store }, env }: Call, undone: Undone): void {
 }
 
 /** One at a time, so that a tool that fails does not keep the others hardened. */
-async function unhardenAll(call: Call, build: HardenContext['build'], undone: Undone): Promise<void> {
+async function unhardenAll(call: Call, build: Build, undone: Undone): Promise<void> {
   const { vault, policy } = call.agent.store;
   const tools = Object.keys({ ...sealedJournal(vault).tools, ...policy.pins });
   // With no tool hardened, unharden still removes the shared parts, such as the menu entry.
@@ -76,7 +76,7 @@ function exportHoldings(vault: Vault, path: string): void {
 
 export const topic: Topic<keyof SetupApi> = {
   checks: {
-    'setup.uninstall': shape({ build: shape({ dir: text, node: text }), keepData: flag }, { exportTo: text }),
+    'setup.uninstall': shape({ build, keepData: flag }, { exportTo: text }),
   },
   methods: {
     async 'setup.uninstall'(call, { build, keepData, exportTo }) {

@@ -1,4 +1,4 @@
-import { inspect, type Inspection } from '../../src/classify/inspect';
+import { inspect, plainInspection } from '../../src/classify/inspect';
 import type { CommandClass } from '../../src/classify/types';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { commandLine } from '../../src/diagnostics/printable';
@@ -55,15 +55,7 @@ export async function permitSignature(client: Client, purpose: Purpose): Promise
 
 function described(call: Call, commandClass: CommandClass, args: string[], why: string): Request {
   const command = args[0] === 'sign' ? args : [];
-  const inspection: Inspection = {
-    class: commandClass,
-    command,
-    flags: [],
-    traits: [],
-    why,
-    target: () => Promise.resolve({}),
-  };
-  return { call, tool: 'ssh', args, inspection };
+  return { call, tool: 'ssh', args, inspection: plainInspection(commandClass, command, why) };
 }
 
 function reclassed(request: Request, commandClass: CommandClass, why: string): Request {

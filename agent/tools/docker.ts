@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
-import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
+import { attempt, CwError } from '../../src/diagnostics/error';
 import { pinStamp, RUNNER, userCanWrite } from '../../src/harden/pin';
 import { readRaw } from '../../src/harden/user-files';
 import {
@@ -23,7 +23,7 @@ import { isAgent } from '../identity/launchers';
 import { administrativeRequest, authorize, isPersonsOwnCommand, type Request } from '../pipeline';
 import { approveOnDemand } from '../runs/on-demand';
 import { acceptTool, pinDoubt, realTool } from '../runs/real-tool';
-import type { Run } from '../runs/runs';
+import { keepingRefusal, type Run } from '../runs/runs';
 import { dockerSetup, pluginPlace } from './docker-setup';
 import { approvePlace, approveRelease, personsNetwork } from './release';
 import { callersSetup, rememberedSetup, strangePlace } from './setup';
@@ -155,14 +155,9 @@ export const docker: ToolSupport = {
     return Promise.resolve({ env, output: maskedOutput(run) });
   },
 
-  async helper(call, [action], input) {
+  helper(call, [action], input) {
     const enclosing = call.agent.runs.enclosing(call.caller);
     const run = enclosing?.request.tool === 'docker' ? enclosing : undefined;
-    try {
-      return await answer(call, run, action, input);
-    } catch (error) {
-      if (run) run.refusal = toCwError(error);
-      throw error;
-    }
+    return keepingRefusal(run, () => answer(call, run, action, input));
   },
 };

@@ -1,5 +1,4 @@
 // On Windows gh cannot be routed: it takes its CAs from the system alone, and Node serves no Unix socket there.
-import { rmSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { writeGhConfig } from '../../src/logins/gh-config';
@@ -9,10 +8,10 @@ import type { Login } from '../../src/vault/types';
 import { PROXY_VARIABLES } from '../broker/route';
 import { allowListed } from '../runs/environment';
 import { isHosted } from '../runs/hosts';
-import { makePrivateFolder } from '../runs/private-folder';
 import { agentsGit } from '../runs/real-tool';
-import type { Run } from '../runs/runs';
+import { ownTokenFor, type Run } from '../runs/runs';
 import { ghLogins, sharedConfig, usersConfig } from '../runs/seal-gh';
+import { folderFor } from './run-folder';
 import type { Seal } from './support';
 
 /** The person's proxy, and a PATH on which gh finds git and nothing of the caller's. */
@@ -26,8 +25,7 @@ function trustedEnvironment({ request, env }: Run): Environment {
 
 /** gh would send GH_ENTERPRISE_TOKEN to any host that it is pointed at. In a config file, a token is bound to its own. */
 async function inPrivateConfig(run: Run, login: Login, token: string): Promise<string> {
-  const folder = makePrivateFolder(run.request.call.agent.paths);
-  run.cleanUps.push(() => rmSync(folder, { recursive: true, force: true }));
+  const folder = folderFor(run);
   await writeGhConfig(usersConfig(run), folder, { socket: '', logins: [login], tokenFor: () => token });
   return folder;
 }
@@ -41,7 +39,7 @@ export async function giveGhItsToken(run: Run, forGit: Environment): Promise<Sea
   const host = (named ?? (active.length === 1 ? active[0]?.host : undefined) ?? 'github.com').toLowerCase();
   const login = active.find((each) => each.host === host);
   const shared = { ...forGit, GH_CONFIG_DIR: await sharedConfig(agent, usersConfig(run), logins) };
-  if (!login || !run.approved || run.ownTokens[isHosted(host) ? 'hosted' : 'enterprise']) return { env: shared };
+  if (!login || !run.approved || ownTokenFor(run, host)) return { env: shared };
 
   const token = agent.store.vault.secretOf(login);
   const guarded = { base: trustedEnvironment(run), output: { masks: masksFor([['GH_TOKEN', token]]) } };

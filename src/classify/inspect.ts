@@ -8,7 +8,7 @@ import { declaredContext } from './tools/declared';
 import { ghContext } from './tools/gh';
 import { gitContext } from './tools/git';
 import type { ToolContext } from './tools/tool-context';
-import type { Classification, Invocation, Target } from './types';
+import type { Classification, CommandClass, Invocation, Target } from './types';
 
 export { canonicalCommand } from './packs';
 
@@ -77,5 +77,15 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
 }
 
 function untold(command: string[], why: string): Inspection {
-  return { class: 'unknown', command, flags: [], why, traits: [], target: () => Promise.resolve({}) };
+  return plainInspection('unknown', command, why);
+}
+
+/** For a request that no pack reads. */
+export function plainInspection(
+  commandClass: CommandClass,
+  command: string[],
+  why: string,
+  target: Target = {},
+): Inspection {
+  return { class: commandClass, command, flags: [], why, traits: [], target: () => Promise.resolve(target) };
 }

@@ -5,13 +5,13 @@ import {
   mkdirSync,
   openSync,
   readFileSync,
-  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, CwError, errnoOf } from '../diagnostics/error';
+import { followLinks } from '../common/paths';
+import { CwError, errnoOf } from '../diagnostics/error';
 import { isWindows } from '../platform/choose';
 
 /** A file's text without its byte order mark, or undefined when there is no such file. */
@@ -35,7 +35,7 @@ export function readJson(path: string): unknown {
  * write-file-atomic would not do: it ignores a short write and does not sync the folder.
  */
 export function writeDurably(path: string, content: string | Uint8Array, mode = 0o600): void {
-  const file = attempt(() => realpathSync(path)) ?? path;
+  const file = followLinks(path);
   const draft = `${file}.cw-draft`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   try {

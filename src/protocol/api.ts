@@ -1,5 +1,6 @@
 import type { AuditFilter, AuditRow, Verified } from '../audit/types';
 import type { CommandClass, Target } from '../classify/types';
+import type { Build } from '../cli/build';
 import type { Answer, Card, SessionGrant } from '../gate/types';
 import type { HardenReport } from '../harden/types';
 import type { Suggestion } from '../policy/suggest';
@@ -114,7 +115,7 @@ export interface CoreApi {
   /** Answers, then exits. */
   stop: Method<None, None>;
   /** Hands over to the build in `dir`, keeping the vault open and running commands alive. False for a harness. */
-  upgrade: Method<{ dir: string; node: string }, { replaced: boolean }>;
+  upgrade: Method<Build, { replaced: boolean }>;
   whoami: Method<None, Whoami>;
   /** Each command is `[tool, ...args]`. With `key`, as that launcher would be answered. */
   explain: Method<{ commands: string[][]; key?: string }, Explanation[]>;
@@ -128,10 +129,10 @@ export interface CoreApi {
 
   /** Needs an open vault. In a new home it enrols the caller's launcher as a terminal, and returns its key. */
   harden: Method<
-    { tools: string[]; keepLogin: boolean; build: { dir: string; node: string }; passphrases?: Record<string, string> },
+    { tools: string[]; keepLogin: boolean; build: Build; passphrases?: Record<string, string> },
     HardenReport & { enrolled: string | null }
   >;
-  unharden: Method<{ tools: string[]; build: { dir: string; node: string } }, HardenReport>;
+  unharden: Method<{ tools: string[]; build: Build }, HardenReport>;
 
   'policy.list': Method<None, Policy & { defaultRules: Rule[] }>;
   /** With `passphrase` (or recovery code), nobody is asked: the way back for a person who lost every terminal. */

@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Masker } from '../../agent/broker/mask';
 import { PacketMasker } from '../../agent/broker/packet-mask';
-import { packetLines } from '../../src/git/pkt-line';
-import { inBand, packet, parsePush, rejectPush } from '../../src/git/receive-pack';
+import { inBand, packet, packetLines } from '../../src/git/pkt-line';
+import { parsePush, rejectPush } from '../../src/git/receive-pack';
 
 const seeded = { seed: 1, numRuns: 500 };
 const FLUSH = Buffer.from('0000');
