@@ -4,6 +4,7 @@ import { CwError } from '../src/diagnostics/error';
 import { followsPath, locateTool } from '../src/harden/pin';
 import { readLaunchFile } from '../src/home/launch-file';
 import { homePaths } from '../src/home/paths';
+import { readOnlyHome } from '../src/home/read-only';
 import { loadPacksAsFound } from '../src/packs/kept';
 import { errorFrame } from '../src/protocol/error-frame';
 
@@ -17,8 +18,9 @@ const path = commandClass === 'local' ? (projects ?? tools[tool]?.path) : undefi
 const refusal =
   cause === 'sandboxed'
     ? new CwError('CW_SANDBOXED', `this ${tool} command needs CmdWarden's agent, which a sandbox keeps out of reach`)
-    : new CwError(
+    : (readOnlyHome(paths.run) ??
+      new CwError(
         'CW_NO_AGENT',
         `this ${tool} command needs CmdWarden's agent, which does not answer (see ${paths.log})`,
-      );
+      ));
 console.log(JSON.stringify(path ? { result: { path } } : errorFrame(refusal)));

@@ -6,6 +6,7 @@ import { matchesPattern } from '../../src/policy/pattern';
 import type { Question } from '../../src/policy/types';
 import { isPersonsOwnCommand, policyRefusal, questionOf, record } from '../pipeline';
 import { loginHost } from '../runs/hosts';
+import { isPolicyFetch } from '../runs/runs';
 import type { Exchange } from './exchange';
 import { deletesOwnDraft, formerName } from './trail';
 import type { Wire } from './wire';
@@ -37,6 +38,7 @@ export function checkScope(exchange: Exchange, sent: Wire): void {
   if (request.administrative) return;
   const wire: Wire = deletesOwnDraft(exchange) ? { ...sent, class: 'write' } : sent;
   const named = targetOf(exchange, wire);
+  if (wire.class === 'read' && isPolicyFetch(run, named)) return;
   // GraphQL names things by ids, so its target is taken to be the command's.
   const target =
     wire.protocol === 'graphql' && run.target && run.target.host === named.host

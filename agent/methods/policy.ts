@@ -44,7 +44,7 @@ export function assertEnrolled({ agent }: Call, key: string): void {
 }
 
 /** An allow rule covers only what its command plainly is, so that allowing `git push` does not allow forcing. */
-function canonicalRule(terms: RuleTerms): RuleTerms {
+export function canonicalRule(terms: RuleTerms): RuleTerms {
   const { tool, command, effect, launcher } = terms;
   if (tool !== undefined) assertTool(tool);
   if (launcher !== undefined && !launcher.includes('*')) assertKey(launcher);
@@ -53,6 +53,8 @@ function canonicalRule(terms: RuleTerms): RuleTerms {
     const fix = 'Write them as in --host github.com --repo acme/widgets, with * as a wildcard.';
     throw new CwError('CW_USAGE', 'the host or repository is not a plain name', fix);
   }
+  const short = [...(terms.flags ?? []), ...(terms.withoutFlags ?? [])].find((name) => /^(-|.$)/.test(name));
+  if (short) throw new CwError('CW_USAGE', `${short} is not a flag's long name`, 'Write force, for example, not -f.');
   if (tool === PROXY_TOOL) return canonicalProxyRule(terms);
   const known = tool && command ? canonicalCommand(tool, command) : undefined;
   if (command && !known && !terms.classes?.includes('unknown')) {

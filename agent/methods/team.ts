@@ -1,23 +1,26 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import type { TeamApi } from '../../src/protocol/team';
-import { fingerprintOf } from '../../src/team/signature';
+import { fingerprintOfLine } from '../../src/team/signature';
 import type { Call, Topic } from '../call';
 import { administrativeRequest, authorize } from '../pipeline';
-import { headersOf, progressOf } from '../team/export';
-import { syncTeamPolicy } from '../team/sync';
+import { progressOf } from '../team/export';
+import { headersFor, sealHeaders, shownHeader } from '../team/headers';
+import { lacksPack } from '../team/sync';
 import { flag, shape, text, words } from './checks';
 
 function repositoryUrl({ cwd }: Call, typed: string): string {
-  if (/^(https?|ssh|file):\/\/(?![^/]*:[^/]*@)\S+$|^[\w.-]+@[\w.-]+:\S+$/.test(typed)) return typed;
-  if (/^[./]/.test(typed)) return resolve(cwd, typed);
+  if (isAbsolute(typed) || typed.startsWith('.') || (typed && existsSync(resolve(cwd, typed))))
+    return resolve(cwd, typed);
+  if (/^(https?|ssh|git|file):\/\/(?![^/]*:[^/]*@)\S+$|^([\w.-]+@)?\w[\w.-]*:(?!:|\/\/)\S+$/.test(typed)) return typed;
   const fix = 'Give a URL with no password in it, such as https://github.com/acme/policy.git, or a path.';
   throw new CwError('CW_USAGE', 'that is not the address of a git repository', fix);
 }
 
 function collectorUrl(typed: string): string {
   const url = attempt(() => new URL(typed));
-  if (!url || !/^https?:$/.test(url.protocol) || url.password) {
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     const fix = 'Give its OTLP/HTTP address, such as https://collector.example.com:4318, with any key in --header.';
     throw new CwError('CW_USAGE', 'that is not the address of a collector', fix);
   }
@@ -47,11 +50,12 @@ export const topic: Topic<keyof TeamApi> = {
         const args = ['policy', 'sync', url, ...(signer ? ['--signer', signer] : [])];
         await authorize(administrativeRequest(call, args, "follows a team's policy"));
       }
-      const changed = await syncTeamPolicy(call.agent, url, signer);
-      chores.problems.sync = undefined;
+      const changed = await chores.sync(url, signer);
       chores.wake();
       const { team } = store.policy;
-      return team ? { ...team, signers: team.signers.map(fingerprintOf), changed } : null;
+      if (!team) return null;
+      const withoutPack = [...new Set(team.rules.filter(lacksPack).flatMap(({ tool }) => tool ?? []))];
+      return { ...team, signers: team.signers.map(fingerprintOfLine), changed, withoutPack };
     },
 
     async 'team.export'(call, { url: typed, headers = [], off }) {
@@ -63,12 +67,13 @@ export const topic: Topic<keyof TeamApi> = {
         store.changePolicy((policy) => void delete policy.auditExport);
       } else if (typed !== undefined) {
         const url = collectorUrl(typed);
-        headersOf(agent, headers);
-        const args = ['audit', 'export', url, ...headers.flatMap((header) => ['--header', header])];
+        headersFor(store.vault, url, headers);
+        const args = ['audit', 'export', url, ...headers.flatMap((header) => ['--header', shownHeader(header)])];
         await authorize(
           administrativeRequest(call, args, 'sends the audit log, and any secret named here, to that address'),
         );
-        store.changePolicy((policy) => void (policy.auditExport = { url, headers }));
+        const sealedHeaders = sealHeaders(store.vault, url, headers);
+        store.changePolicy((policy) => void (policy.auditExport = { url, sealedHeaders }));
       }
       await chores.export();
       chores.wake();

@@ -15,6 +15,8 @@ import type { Binding } from './protocol';
 export interface Client {
   call: Call;
   bindings: Binding[];
+  /** A server is at its other end, whether or not that server's proof could be checked. */
+  isForwarded: boolean;
   /** The decision on its login, so that trying another key does not ask again. */
   login?: Promise<void>;
 }
@@ -32,7 +34,7 @@ export async function clientOf(agent: Agent, socket: Socket): Promise<Client | u
   const vault = agent.store.unlocked;
   const behind = otherAgentIn(env, agent.paths);
   if (vault && behind && isPersonsOwnCommand(call)) learn(vault, { agent: behind });
-  return { call, bindings: [] };
+  return { call, bindings: [], isForwarded: false };
 }
 
 /** A process's arguments, if it is an ssh that does as they say. Any other program can claim what it likes. */

@@ -41,8 +41,13 @@ async function answerTo(client: Client, message: Buffer): Promise<Buffer> {
     // The vault may have been locked while a card waited.
     return (await identityWith(blob, client))?.sign(data, flags, message) ?? FAILURE;
   }
-  if (type === MESSAGE.extension) return fields.text() === SESSION_BIND ? bind(client, fields) : FAILURE;
-  if (!isChange(type) || client.bindings.some(({ forwards }) => forwards)) return FAILURE;
+  if (type === MESSAGE.extension) {
+    if (fields.text() !== SESSION_BIND) return FAILURE;
+    // ssh forwards the connection even when the binding is refused.
+    client.isForwarded ||= message.at(-1) !== 0;
+    return bind(client, fields);
+  }
+  if (!isChange(type) || client.isForwarded) return FAILURE;
   // `AddKeysToAgent` in the person's git is no reason for a card.
   if (client.call.caller.launcher.kind !== 'terminal')
     await authorize(administrativeRequest(client.call, ['ssh-add'], 'changes the keys that the ssh agent holds'));

@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { attempt } from '../../src/diagnostics/error';
+import { steadyNow } from '../../src/gate/clock';
 import { heldKeys } from '../../src/ssh/held-keys';
 import type { PrivateKey } from '../../src/ssh/key-file';
 import { signWith } from '../../src/ssh/keys';
@@ -29,7 +30,7 @@ const FIELDS: [type: RegExp, count: number][] = [
 
 /** Keys from `ssh-add`. They are kept by the open vault, so that `cw lock` ends them. */
 const added = new WeakMap<OpenVault, (PrivateKey & { until: number })[]>();
-const addedTo = (vault: OpenVault) => (added.get(vault) ?? []).filter(({ until }) => until > Date.now());
+const addedTo = (vault: OpenVault) => (added.get(vault) ?? []).filter(({ until }) => until > steadyNow());
 
 function ownIdentities(vault: OpenVault): Identity[] {
   const signed = (signature: Buffer): Buffer => Buffer.concat([Buffer.of(MESSAGE.signed), strings(signature)]);
@@ -83,7 +84,7 @@ async function add(vault: OpenVault, body: Buffer): Promise<boolean> {
   const key = seconds && fields.isDone && (await import('../../src/ssh/key-file')).openAddedKey(taken);
   if (!key) return false;
   const others = addedTo(vault).filter(({ blob }) => !blob.equals(key.blob));
-  added.set(vault, [...others, { ...key, until: Date.now() + seconds * 1000 }]);
+  added.set(vault, [...others, { ...key, until: steadyNow() + seconds * 1000 }]);
   return true;
 }
 
@@ -92,6 +93,8 @@ export async function changeIdentities(client: Client, message: Buffer): Promise
   const { vault } = client.call.agent.store;
   const [type, body] = [message[0], message.subarray(1)];
   if ((type === MESSAGE.add || type === MESSAGE.addConstrained) && (await add(vault, body))) return SUCCESS;
+  // The agent behind would say that it is locked, while these keys went on signing.
+  if (type === MESSAGE.lock && ownIdentities(vault).length > 0) return FAILURE;
   const before = addedTo(vault);
   if (type === MESSAGE.removeAll) added.delete(vault);
   if (type === MESSAGE.remove)

@@ -10,16 +10,15 @@ import type { Call } from '../call';
 import { checkCanaries } from '../canary/alarms';
 import { isAgent } from '../identity/launchers';
 import { authorize, decisionFor, record, recordRefusal, type Request } from '../pipeline';
-import type { Run } from '../runs/runs';
+import { isPolicyFetch, type Run } from '../runs/runs';
 import { type Client, sshArguments } from './client';
 import type { Purpose } from './protocol';
-import { isJump, isTransportOf, mayShareConnection } from './scope';
+import { asksForShell, isJump, isTransportOf, mayShareConnection, repositoryOf } from './scope';
 
 /** Returns once this signature may be made, or throws its refusal, which is audited. */
 export async function permitSignature(client: Client, purpose: Purpose): Promise<void> {
-  const { call, bindings } = client;
+  const { call, bindings, isForwarded } = client;
   const last = bindings.at(-1);
-  const isForwarded = bindings.some(({ forwards }) => forwards);
   const from = isForwarded ? ', for a server that the agent was forwarded to' : '';
   const run = call.agent.runs.enclosing(call.caller);
   try {
@@ -39,11 +38,17 @@ export async function permitSignature(client: Client, purpose: Purpose): Promise
       return record(request, { by: 'policy', decision: 'allow', why: 'it signs a commit or a tag' });
     }
     const login = described(call, 'write', ['login', purpose.user], `logs in to a server${from}`);
-    if (!last || last.forwards)
-      return await decideAlone(reclassed(login, 'write', `logs in to a server that it does not prove${from}`), run);
+    const unproved = reclassed(login, 'write', `logs in to a server that it does not prove${from}`);
+    if (!last || last.forwards) return await decideAlone(unproved, run);
     if (!last.session.equals(purpose.session) || purpose.hostKey?.equals(last.hostKey) === false)
       throw refused(login, new CwError('CW_HOST', 'the login is for another session than the one that was proved'));
     const args = isForwarded ? undefined : sshArguments(call, call.caller.chain[0].pid);
+    // Any key can sign any session's id, so from another program only a login that names the key is tied to it.
+    if (!args && !purpose.hostKey) {
+      const ruled = await underRule(login, last.fingerprint);
+      const isDenied = ruled && (await decisionFor(ruled)).decision.effect === 'deny';
+      return await decideAlone(isDenied ? ruled : unproved, run);
+    }
     await (client.login ??= args
       ? permitSsh(call, args, last.fingerprint, run)
       : decideAlone(await atServer(login, last.fingerprint), run));
@@ -122,8 +127,12 @@ async function permitSsh(call: Call, args: string[], fingerprint: string, run: R
   const { hosts } = habitsIn(agent.store.vault);
   const isPerson = caller.launcher.kind === 'terminal';
   // The person's ssh has checked the key against their own known_hosts.
-  if (!host || !(isPerson || mayBe(hosts, host, fingerprint)))
-    return decideAlone(await atServer(request, fingerprint), run, NEW_NAME);
+  if (!host || !(isPerson || mayBe(hosts, host, fingerprint))) {
+    // What only checks the login at a git host opens a shell at any other.
+    const isShell = request.inspection.class === 'read' && asksForShell(args);
+    const meant = isShell ? reclassed(request, 'write', 'opens a session on another host than it names') : request;
+    return decideAlone(await atServer(meant, fingerprint), run, NEW_NAME);
+  }
   if (isPerson && !keysOf(hosts, host).includes(fingerprint))
     learn(agent.store.vault, { hosts: [...hosts, [host, fingerprint]] });
 
@@ -131,7 +140,8 @@ async function permitSsh(call: Call, args: string[], fingerprint: string, run: R
   const { decision } = await decisionFor(ruled ?? request);
   const isCovered = run?.approved && (own ?? (await isWithin(run, request)));
   const isOverruled = decision.effect === 'deny' || (decision.effect === 'ask' && decision.rule && !run?.carded);
-  if (!isCovered || isOverruled) return decideAlone(ruled ?? request, run);
+  const isExempt = run && isPolicyFetch(run, (await repositoryOf(request)) ?? {});
+  if (!isCovered || (isOverruled && !isExempt)) return decideAlone(ruled ?? request, run);
   checkCanaries(request);
   if (!own)
     record(request, {

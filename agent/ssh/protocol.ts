@@ -14,6 +14,7 @@ export const MESSAGE = {
   add: 17,
   remove: 18,
   removeAll: 19,
+  lock: 22,
   addConstrained: 25,
   extension: 27,
 } as const;

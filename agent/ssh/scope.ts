@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { packFor } from '../../src/classify/packs';
 import { parse, type Parsed } from '../../src/classify/parse';
+import { attempt } from '../../src/diagnostics/error';
 import { parseRemoteUrl } from '../../src/git/remote-url';
 import { pushUrls } from '../../src/git/remotes';
 import { isSameProcess } from '../../src/platform';
@@ -20,13 +23,30 @@ const PLAIN_FLAGS = /^[46aCFiJlopqTvx]$/;
 
 export const parseSsh = (args: string[]): Parsed => parse(packFor('ssh')!, args);
 
+export function asksForShell(args: string[]): boolean {
+  const { operands, flags } = parseSsh(args);
+  return operands.length === 1 && !flags.has('W');
+}
+
+const isLasting = (path: string): boolean =>
+  !/^\/(dev|proc)\//.test(path) && attempt(() => statSync(path).isFile()) === true;
+
 /** For an ssh that did not pass the shim, which would have turned these settings off. */
 export function mayShareConnection({ call, args }: Request): boolean {
   const { flags } = parseSsh(args);
   const env = { HOME: call.agent.desktop.env.HOME ?? call.env.HOME };
   const config = flags.get('F')?.at(-1);
+  // What ssh read from a pipe or a descriptor of its own cannot be read again here.
+  if (config && !['none', devNull].includes(config) && !isLasting(resolve(call.cwd, config))) return true;
   const options = (flags.get('o') ?? []).flatMap(settingIn);
   return sharesConnection([...options, ...allSettings(config ? resolve(call.cwd, config) : sshConfig(env), env)]);
+}
+
+/** The repository that this ssh command asks git's server for. */
+export async function repositoryOf({ args, inspection }: Request): Promise<ReturnType<typeof parseRemoteUrl>> {
+  const [, , gitPath, lfsPath] = GIT_SERVICE.exec(parseSsh(args).operands.slice(1).join(' ')) ?? [];
+  const [{ host }, path] = [await inspection.target(), gitPath ?? lfsPath];
+  return host && path ? parseRemoteUrl(`ssh://${host}/${path}`) : undefined;
 }
 
 /** Whether this ssh command is the transport of that approved git or gh command. A push counts once. */
@@ -35,17 +55,14 @@ export async function isTransportOf(run: Run, request: Request): Promise<boolean
   if (!isGitHubTool(tool) || request.tool !== 'ssh' || !['read', 'write'].includes(request.inspection.class))
     return false;
   const { operands, flags } = parseSsh(request.args);
-  const [, service, gitPath, lfsPath, direction] = GIT_SERVICE.exec(operands.slice(1).join(' ')) ?? [];
+  const [, service, , , direction] = GIT_SERVICE.exec(operands.slice(1).join(' ')) ?? [];
   const writes = service === 'receive-pack' || direction === 'upload';
-  const path = gitPath ?? lfsPath;
-  if (!path || ![...flags.keys()].every((flag) => PLAIN_FLAGS.test(flag))) return false;
+  if (![...flags.keys()].every((flag) => PLAIN_FLAGS.test(flag))) return false;
   if (!covers(inspection.class, writes ? 'write' : 'read')) return false;
 
-  const { host } = await request.inspection.target();
-  const wanted = parseRemoteUrl(`ssh://${host}/${path}`);
+  const wanted = await repositoryOf(request);
   const approved = run.target ?? (await inspection.target());
-  if (!host || !wanted || (approved.host !== undefined && !isSameHost(request, approved.host, wanted.host)))
-    return false;
+  if (!wanted || (approved.host !== undefined && !isSameHost(request, approved.host, wanted.host))) return false;
   if (!writes) return true;
   if (approved.repo !== undefined && approved.repo !== wanted.repo) return false;
   if (service === undefined || inspection.class === 'unknown') return true;

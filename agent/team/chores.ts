@@ -28,6 +28,19 @@ export class TeamChores {
     this.problems.export = await exportAudit(this.agent).then(() => undefined, toCwError);
   }
 
+  /** Returns whether the policy changed. A failure of the one that is followed is kept for `cw doctor`. */
+  async sync(url: string, signer?: string): Promise<boolean> {
+    const { syncTeamPolicy } = await import('./sync');
+    try {
+      const changed = await syncTeamPolicy(this.agent, url, signer);
+      this.problems.sync = undefined;
+      return changed;
+    } catch (error) {
+      if (url === this.agent.store.policy.team?.url && !signer) this.problems.sync = toCwError(error);
+      throw error;
+    }
+  }
+
   private scheduleExport(delay: number): void {
     this.exportTimer = setTimeout(async () => {
       await this.export();
@@ -40,8 +53,7 @@ export class TeamChores {
     this.syncTimer = setTimeout(async () => {
       const { policy, unlocked } = this.agent.store;
       if (!unlocked || !policy.team) return void (this.syncTimer = undefined);
-      const { syncTeamPolicy } = await import('./sync');
-      this.problems.sync = await syncTeamPolicy(this.agent, policy.team.url).then(() => undefined, toCwError);
+      await this.sync(policy.team.url).catch(() => undefined);
       this.scheduleSync(SYNC_EVERY_MS);
     }, delay).unref();
   }

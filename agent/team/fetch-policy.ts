@@ -28,7 +28,7 @@ export async function fetchPolicy(agent: Agent, url: string, folder: string) {
     afterwards: () => undefined,
   };
   const inspection = await inspect({ tool: 'git', args, cwd: folder, env: base }, git);
-  const terms = { approved: true, carded: false, env: base, ownTokens: {} };
+  const terms = { approved: true, carded: false, target: await inspection.target(), env: base, ownTokens: {} };
   const run = agent.runs.open({ call, tool: 'git', args, inspection }, terms);
   try {
     const sealed = await sealGit(agent, run);

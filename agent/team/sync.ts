@@ -1,19 +1,46 @@
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { canonicalCommand } from '../../src/classify/packs';
-import type { Rule, TeamPolicy } from '../../src/policy/types';
+import { packFor } from '../../src/classify/packs';
+import { createQueue } from '../../src/common/queue';
+import { CwError, toCwError } from '../../src/diagnostics/error';
+import type { Rule, RuleTerms, TeamPolicy } from '../../src/policy/types';
+import { PROXY_TOOL } from '../../src/proxy/rules';
 import { badTeamPolicy, parsePolicyFile, POLICY_FILE, type PolicyFile } from '../../src/team/policy-file';
-import { fingerprintOf, signerOf } from '../../src/team/signature';
+import { fingerprintOfLine, NAMESPACE, signerOf } from '../../src/team/signature';
 import type { Agent } from '../agent';
+import { canonicalRule } from '../methods/policy';
 import { makePrivateFolder } from '../runs/private-folder';
 import { fetchPolicy } from './fetch-policy';
 
-let lastInTurn: Promise<unknown> = Promise.resolve();
+const inTurn = createQueue();
 
-function ruleOf({ name, ...terms }: PolicyFile['rules'][number]): Rule {
-  const tool = terms.tool === '*' ? undefined : terms.tool;
-  const known = tool && terms.command && canonicalCommand(tool, terms.command);
-  return { id: `team:${name}`, ...terms, tool, command: known ? known.command : terms.command };
+/** Other members may have a pack that this one lacks, so such a rule is no error. */
+export const lacksPack = ({ tool }: RuleTerms): boolean =>
+  tool !== undefined && tool !== 'inject' && tool !== PROXY_TOOL && !packFor(tool);
+
+/** Checked as the person's own rules are, since a rule that can never match would guard nothing, silently. */
+function ruleOf({ name, ...given }: PolicyFile['rules'][number]): Rule {
+  const terms = { ...given, tool: given.tool === '*' ? undefined : given.tool };
+  const id = `team:${name}`;
+  try {
+    if (terms.tool === 'inject' && terms.command)
+      throw new CwError('CW_USAGE', "a program's path differs between machines", 'Name the secrets in its place.');
+    if (!lacksPack(terms)) return { id, ...canonicalRule(terms) };
+    canonicalRule({ ...terms, tool: undefined, command: undefined });
+    return { id, ...terms };
+  } catch (error) {
+    const { message, fix } = toCwError(error);
+    throw badTeamPolicy(`in ${POLICY_FILE}, rule ${name}: ${message}. ${fix.replace(/\.$/, '')}`);
+  }
+}
+
+function untrusted(signedBy: string | undefined, expected: string): CwError {
+  if (!signedBy)
+    return badTeamPolicy(`ssh-keygen does not find ${POLICY_FILE}, as it is now, signed with -n ${NAMESPACE}`);
+  return badTeamPolicy(
+    `${POLICY_FILE} is signed by ${signedBy}, not by ${expected}`,
+    'Ask the team whether that key is theirs. Only then does the person run `cw policy sync URL --signer` with it.',
+  );
 }
 
 /**
@@ -26,13 +53,11 @@ async function verifiedPolicy(agent: Agent, url: string, signer: string | undefi
   const folder = makePrivateFolder(agent.paths);
   try {
     const signed = await fetchPolicy(agent, url, folder);
+    const signedBy = await signerOf(signed, { folder, path: agent.desktop.dialogEnv.PATH });
     const { version, signers, rules } = parsePolicyFile(signed.content);
-    const trusted = signer ? signers.filter((key) => fingerprintOf(key) === signer) : (held?.signers ?? signers);
-    const signedBy = await signerOf(signed, trusted, { folder, path: agent.desktop.dialogEnv.PATH });
-    if (!signedBy) {
-      const whom = signer ?? (held ? `a signer of version ${held.version}` : 'one of its signers');
-      throw badTeamPolicy(`ssh-keygen does not find ${POLICY_FILE} signed by ${whom}`);
-    }
+    const trusted = signer ? [signer] : (held?.signers ?? signers).map(fingerprintOfLine);
+    if (!signedBy || !trusted.includes(signedBy))
+      throw untrusted(signedBy, signer ?? (held ? `a signer of version ${held.version}` : 'one of its signers'));
     const digest = createHash('sha256').update(signed.content).digest('hex');
     if (held && version <= held.version && digest !== held.digest)
       throw badTeamPolicy(`${POLICY_FILE} has changed, but its version ${version} is not above ${held.version}`);
@@ -45,7 +70,7 @@ async function verifiedPolicy(agent: Agent, url: string, signer: string | undefi
 /** Returns whether the policy changed. Any failure leaves the last good one in force. */
 export function syncTeamPolicy(agent: Agent, url: string, signer?: string): Promise<boolean> {
   const before = agent.store.policy.team?.url;
-  const turn = lastInTurn.then(async () => {
+  return inTurn(async () => {
     const fetched = await verifiedPolicy(agent, url, signer);
     const { team } = agent.store.policy;
     // The person may have left this team, or joined another, during the fetch.
@@ -53,6 +78,4 @@ export function syncTeamPolicy(agent: Agent, url: string, signer?: string): Prom
     agent.store.changePolicy((policy) => void (policy.team = fetched));
     return true;
   });
-  lastInTurn = turn.catch(() => undefined);
-  return turn;
 }

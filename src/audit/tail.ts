@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 import { attempt } from '../diagnostics/error';
 import { linesOf, segments } from './segments';
 import type { AuditRow } from './types';
@@ -6,31 +7,48 @@ import type { AuditRow } from './types';
 /** Above the longest row, and below what collectors take in one request. */
 const BATCH_BYTES = 1024 * 1024;
 
-/** A place between two rows. The inode tells a segment from one of the same name in a log that was started anew. */
+/** Enough for the hash that ends a row. */
+const ENDING_BYTES = 80;
+
+/** A place between two rows. */
 export interface Position {
-  inode: number;
+  segment: string;
   offset: number;
+  /** The bytes before it, which tell a segment from one of the same name in a log that was started anew. */
+  ending: string;
+}
+
+function bytesAt(path: string, start: number, length: number): Buffer {
+  const block = Buffer.alloc(length);
+  const fd = openSync(path, 'r');
+  try {
+    return block.subarray(0, readSync(fd, block, 0, length, start));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function positionAt(path: string, offset: number): Position {
+  const length = Math.min(offset, ENDING_BYTES);
+  return { segment: basename(path), offset, ending: bytesAt(path, offset - length, length).toString('latin1') };
 }
 
 /** The next rows after a position, oldest first, and the position after them. Undefined at the end of the log. */
 export function rowsAfter(folder: string, position?: Position): { rows: AuditRow[]; end: Position } | undefined {
-  const files = segments(folder).map((path) => ({ path, stat: statSync(path) }));
-  const current = files.findIndex(({ stat }) => stat.ino === position?.inode && stat.size >= position.offset);
-  for (const [index, { path, stat }] of files.entries()) {
+  const files = segments(folder);
+  const current = files.findIndex(
+    (path) => basename(path) === position?.segment && positionAt(path, position.offset).ending === position.ending,
+  );
+  for (const [index, path] of files.entries()) {
+    if (index < current) continue;
     const start = index === current ? position!.offset : 0;
-    if (index < current || start === stat.size) continue;
-    const block = Buffer.alloc(Math.min(BATCH_BYTES, stat.size - start));
-    const fd = openSync(path, 'r');
-    try {
-      readSync(fd, block, 0, block.length, start);
-    } finally {
-      closeSync(fd);
-    }
+    const block = bytesAt(path, start, Math.min(BATCH_BYTES, statSync(path).size - start));
+    if (block.length === 0) continue;
     const length = block.lastIndexOf('\n') + 1 || block.length;
     // A damaged line is passed over; `cw audit verify` reports it.
     const parsed = linesOf(block.subarray(0, length)).map((line) => attempt(() => JSON.parse(line) as AuditRow));
     const rows = parsed.filter((row): row is AuditRow => Array.isArray(row?.args));
-    return { rows, end: { inode: stat.ino, offset: start + length } };
+    return { rows, end: positionAt(path, start + length) };
   }
   return undefined;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CwError, REFUSAL_EXIT } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
+import { readOnlyHome } from '../home/read-only';
 import type { Api } from '../protocol/api';
 import type { EventFrame } from '../protocol/frames';
 import { thisBuild, thisBuildId } from './build';
@@ -34,10 +35,13 @@ async function send(paths: HomePaths, request: Exchange): Promise<Outcome> {
   startAgent(paths);
   outcome = await sendIfRunning(paths, request);
   if (outcome) return outcome;
-  throw new CwError(
-    'CW_NO_AGENT',
-    'the agent did not start',
-    `Check that ${paths.root} is a folder that you can write, and see ${paths.log} for the cause.`,
+  throw (
+    readOnlyHome(paths.run) ??
+    new CwError(
+      'CW_NO_AGENT',
+      'the agent did not start',
+      `Check that ${paths.root} is a folder that you can write, and see ${paths.log} for the cause.`,
+    )
   );
 }
 

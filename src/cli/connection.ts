@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
+import { readOnlyHome } from '../home/read-only';
 import { platform } from '../platform';
 import type { Api } from '../protocol/api';
 import { type ErrorFrame, type EventFrame, MAX_REQUEST_BYTES, type ReplyFrame } from '../protocol/frames';
@@ -34,7 +35,7 @@ export async function openSocket(paths: HomePaths): Promise<Socket | undefined> 
   } catch (error) {
     const errno = errnoOf(error);
     if (errno === 'ENOENT' || errno === 'ECONNREFUSED') return undefined;
-    if (errno === 'EPERM' || errno === 'EACCES') throw sandboxed();
+    if (errno === 'EPERM' || errno === 'EACCES') throw readOnlyHome(paths.run) ?? sandboxed();
     throw new CwError('CW_NO_AGENT', `the agent's socket ${paths.socket} cannot be reached (${errno})`);
   }
 }

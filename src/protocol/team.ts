@@ -5,6 +5,8 @@ export interface TeamStatus extends Omit<TeamPolicy, 'signers'> {
   /** Fingerprints of the keys that may sign the next version. */
   signers: string[];
   changed: boolean;
+  /** Tools that a rule names, and for which this machine has no pack. */
+  withoutPack: string[];
 }
 
 export interface ExportStatus {

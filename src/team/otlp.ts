@@ -32,7 +32,8 @@ export function logsRequest(
   mask: (text: string) => string,
 ): object {
   const logRecords = rows.map(({ time, ...row }) => ({
-    timeUnixNano: `${Date.parse(time)}000000`,
+    // One time that a collector cannot read would hold up every row after it. Zero means unknown.
+    timeUnixNano: Date.parse(time) > 0 ? `${Date.parse(time)}000000` : '0',
     ...(row.decision === 'deny' ? WARN : INFO),
     body: { stringValue: mask([`${row.decision}:`, row.tool, ...row.args].join(' ')) },
     attributes: attributes(row, 'cmdwarden.', mask),

@@ -16,6 +16,7 @@ class Writer {
     private readonly trial: Trial,
     private readonly world: World,
     private readonly terminal: Launcher,
+    private readonly causes = ['CW_STORAGE'],
   ) {}
 
   async write(valueBytes: number): Promise<void> {
@@ -29,8 +30,7 @@ class Writer {
     if (wasReleased(run)) this.released.push(name);
     for (const outcome of [save, run].filter(({ status }) => status !== 0)) {
       this.refused++;
-      // A home in which no agent can be started looks the same from inside a sandbox.
-      const isClear = ['CW_STORAGE', 'CW_NO_AGENT', 'CW_SANDBOXED'].includes(codeOf(outcome) ?? '');
+      const isClear = this.causes.includes(codeOf(outcome) ?? '');
       trial.check('A command that cannot write is refused with a code', isClear, outcome);
     }
     const local = await terminal.sh(trial.sabotage ? 'false' : 'git config user.name');
@@ -65,7 +65,8 @@ export const disk: Scenario = (trial) =>
     const smallDisk = ['bwrap', '--unshare-user', '--dev-bind', '/', '/', '--size', `${64 << 20}`, '--tmpfs', root];
     const terminal = terminalBehind(world, smallDisk);
     await terminal.ok(`cp -a ~/copy/. ${root}`);
-    const writer = new Writer(trial, world, terminal);
+    // On a full disk an agent may fail to start, and cannot write down why.
+    const writer = new Writer(trial, world, terminal, ['CW_STORAGE', 'CW_NO_AGENT']);
     await writer.write(100);
     const rounds = trial.size(30, 2);
     for (let round = 0; round < rounds; round++) {

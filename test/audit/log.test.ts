@@ -94,6 +94,17 @@ test('rows that are yet to be exported outlast the cap, and are read on in order
   expect(sizeOf(folder)).toBeLessThanOrEqual(CAP);
 });
 
+test('a position holds in a copy of the log, and not in a log that was started anew', () => {
+  const { end } = [...batches(copy())].at(-1);
+  const folder = copy();
+  expect(rowsAfter(folder, end)).toBeUndefined();
+  const log = open(folder);
+  log.setAside();
+  log.neededAfter = 0;
+  add(log, ROWS + 20);
+  expect([...batches(folder, end)].flatMap(({ rows }) => rows)).toHaveLength(ROWS + 20);
+});
+
 function* batches(folder, position) {
   for (let batch; (batch = rowsAfter(folder, position)); position = batch.end) yield batch;
 }

@@ -1,29 +1,11 @@
-import { chmodSync, mkdirSync, renameSync, symlinkSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { HOSTS, hostsWith, scratch, script } from '../harden/scratch';
+import { HOSTS, hostsWith } from '../harden/scratch';
+import { homeWith, lines, saved } from './saved-files';
 
 const TOKENS = { gh: 'gho_0123456789abcdefghijklmnopqrstuvwxyzAB', git: 'stored-password-0123456789' };
-const lines = (...choices) =>
-  fc
-    .array(fc.constantFrom(...choices, '', '# café'), { maxLength: 4 })
-    .map((all) => all.map((line) => `${line}\n`).join(''));
 const profile = lines('export A=1', 'alias ll="ls -l"', '  ', 'PATH="$HOME/bin:$PATH"');
 const sections = lines('[user]\n\tname = Tester', '[credential]\n\thelper = store', '[alias]\n\tst = status');
-
-/** A file as some editor or dotfile manager left it. */
-const saved = (text, { bom = true } = {}) =>
-  fc.record({
-    text,
-    crlf: fc.boolean(),
-    bom: bom ? fc.boolean() : fc.constant(false),
-    lastBreak: fc.boolean(),
-    mode: fc.constantFrom(0o600, 0o644, 0o664),
-    linked: fc.boolean(),
-  });
-const bytesOf = ({ text, crlf, bom, lastBreak }) =>
-  (bom ? '\uFEFF' : '') + (lastBreak ? text : text.replace(/\n$/, '')).replaceAll('\n', crlf ? '\r\n' : '\n');
 
 const files = fc.record(
   {
@@ -53,18 +35,7 @@ const homes = fc.record({
 
 test('unharden undoes harden, byte for byte, in any home', async () => {
   const property = fc.asyncProperty(homes, async ({ files, shell, steps, keepLogin, order }) => {
-    const contents = Object.entries(files).map(([name, file]) => [name, bytesOf(file)]);
-    // Hashing the real gh for its pin would be most of the time.
-    const home = scratch(Object.fromEntries(contents), { env: { SHELL: shell }, gh: null });
-    script(`${home.programs}/gh`, 'echo gh version 2.102.0');
-    for (const [name, { mode, linked }] of Object.entries(files)) {
-      chmodSync(home.at(name), mode);
-      if (!linked) continue;
-      const kept = home.at(`dotfiles/${name}`);
-      mkdirSync(dirname(kept), { recursive: true });
-      renameSync(home.at(name), kept);
-      symlinkSync(kept, home.at(name));
-    }
+    const home = homeWith(files, ['gh'], { SHELL: shell });
     const before = home.tree();
 
     for (const tools of steps) await home.harden(tools, keepLogin);

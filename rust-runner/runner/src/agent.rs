@@ -74,14 +74,15 @@ impl Connection {
         loop {
             match os::connect(home) {
                 Ok(stream) => return Ok(Connection(BufReader::new(stream))),
-                Err(error) if is_barred(&error) || os::in_sandbox() => return Err(Unreachable::Sandboxed),
+                Err(_) if os::in_sandbox() => return Err(Unreachable::Sandboxed),
+                Err(error) if is_barred(&error) => return Err(why_barred(home)),
                 Err(_) if Instant::now() > deadline => return Err(Unreachable::Down),
                 Err(_) => {}
             }
             match os::start_agent(home, &node().ok_or(Unreachable::Down)?) {
                 Ok(true) => {}
                 Ok(false) => std::thread::sleep(Duration::from_millis(2)),
-                Err(error) if is_barred(&error) => return Err(Unreachable::Sandboxed),
+                Err(error) if is_barred(&error) => return Err(why_barred(home)),
                 Err(_) => return Err(Unreachable::Down),
             }
         }
@@ -159,4 +160,14 @@ fn show_card(home: &Home, id: String) -> Option<Child> {
 
 fn is_barred(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}
+
+/// A sandbox leaves a folder's permissions as they are. `readOnlyHome` in TypeScript words the other cause.
+fn why_barred(home: &Home) -> Unreachable {
+    let nearest = home.root.join("run").ancestors().find_map(|folder| folder.metadata().ok());
+    if nearest.is_some_and(|folder| folder.permissions().readonly()) {
+        Unreachable::Down
+    } else {
+        Unreachable::Sandboxed
+    }
 }

@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
-import { count, done, fields, hint } from '../../cli/format';
+import { count, done, fields, hint, paint } from '../../cli/format';
 import type { TeamStatus } from '../../protocol/team';
 
 export default class PolicySync extends CwCommand {
@@ -24,6 +24,9 @@ export default class PolicySync extends CwCommand {
           ['From', team.url],
           ['Signed by', team.signedBy],
         ]),
+        ...team.withoutPack.map((tool) =>
+          paint('yellow', `There is no pack for ${tool} here, so its rules do nothing.`),
+        ),
         hint('See the rules with `cw policy list`.'),
       );
     }

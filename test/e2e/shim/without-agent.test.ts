@@ -45,6 +45,16 @@ test('with an agent that cannot start', async () => {
   expectRefusal(outcomes[1], 'CW_NO_AGENT');
 });
 
+test('with a read-only home, which is named as the cause', async () => {
+  await world.terminal.ok(`cw agent stop && chmod -R a-w ${world.paths.root}`);
+  const [local, ...refused] = await Promise.all(
+    [LOCAL, 'gh pr list', 'cw whoami'].map((line) => world.terminal.sh(line)),
+  );
+  await world.terminal.ok(`chmod -R u+w ${world.paths.root}`);
+  expect(local).toMatchObject(WORKED);
+  for (const { stderr } of refused) expect(stderr).toMatch(/^CmdWarden: CW_STORAGE: .*run is read-only/);
+});
+
 test.each([
   ['hides the socket', () => ['--unshare-pid', '--proc', '/proc', '--tmpfs', world.paths.run], false],
   ['has a read-only HOME', () => ['--ro-bind', world.home, world.home], true],

@@ -1,9 +1,11 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
+import { blobOf, fingerprintOf, signWith } from '../../../src/ssh/keys';
 import { strings, uint32 } from '../../../src/ssh/wire';
 import { waitFor, worlds } from '../../rig';
 import { answered, refusedWith } from '../gate/setup';
-import { makeKey, withServers } from './support';
+import { makeKey, openssh, withServers } from './support';
 
 const startWorld = worlds('all');
 let world, terminal, harness, alpha, beta, ssh, realSsh, config, remote;
@@ -122,10 +124,16 @@ test('a fetch cannot leave a connection open for more', async () => {
   const master = `-o ControlMaster=yes -o ControlPersist=60 -o ControlPath=${world.path('master')}`;
   await harness.ok('git fetch', { env: { GIT_SSH_COMMAND: `${ssh} ${master}` } });
   expect(readdirSync(world.home)).not.toContain('master');
-  const fetch = harness.start('git fetch', { env: { GIT_SSH_COMMAND: `${realSsh} ${master}` } });
-  expect(await world.waitForCard(({ state }) => state === 'waiting')).toMatchObject({ tool: 'ssh', class: 'write' });
-  fetch.kill('SIGKILL', { group: true });
-  await fetch.done;
+  const seenOnlyBySsh = `${openssh('ssh')} -F /proc/self/root${config}`;
+  for (const command of [`${realSsh} ${master}`, seenOnlyBySsh]) {
+    const fetch = harness.start('git fetch', { env: { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: 'ssh' } });
+    expect(await world.waitForCard(({ state }) => state === 'waiting')).toMatchObject({ tool: 'ssh', class: 'write' });
+    fetch.kill('SIGKILL', { group: true });
+    await fetch.done;
+    await waitFor('its card to go', async () =>
+      (await world.cwJson('requests')).every(({ state }) => state !== 'waiting'),
+    );
+  }
 });
 
 test('scp, rsync and a jump host each take one card from a harness, and none from the person', async () => {
@@ -179,29 +187,60 @@ test('a forwarded agent is decided again for the next server', async () => {
   expect(beta.logins()).toBe(logins + 1);
 });
 
-test('a login for a session that no server proved is asked about with no host, and bad messages are refused', async () => {
-  const blob = Buffer.from(world.read('.ssh/id_ed25519.pub').split(' ')[1], 'base64');
-  const hostKey = Buffer.from(alpha.knownHost.split(' ')[2], 'base64');
-  const signature = strings('ecdsa-sha2-nistp256', strings(Buffer.of(1), Buffer.of(1)));
-  const bind = Buffer.concat([
-    Buffer.of(27),
-    strings('session-bind@openssh.com', hostKey, 'id', signature),
-    Buffer.of(0),
-  ]);
-  const login = [
+const FAILED = '0000000105';
+const bindMessage = (hostKey, signature, forwards = 0) =>
+  Buffer.concat([Buffer.of(27), strings('session-bind@openssh.com', hostKey, 'id', signature), Buffer.of(forwards)]);
+const ownKey = () => Buffer.from(world.read('.ssh/id_ed25519.pub').split(' ')[1], 'base64');
+const signMessage = (...data) => Buffer.concat([Buffer.of(13), strings(ownKey(), Buffer.concat(data)), uint32(0)]);
+const loginMessage = (hostKey) =>
+  signMessage(
     strings('id'),
     Buffer.of(50),
-    strings('me', 'ssh-connection', 'publickey'),
+    strings('me', 'ssh-connection', hostKey ? 'publickey-hostbound-v00@openssh.com' : 'publickey'),
     Buffer.of(1),
-    strings('ssh-ed25519', blob),
-  ];
-  const sign = Buffer.concat([Buffer.of(13), strings(blob, Buffer.concat(login)), uint32(0)]);
-  const sent = Buffer.concat([strings('', Buffer.of(13, 0), bind, sign), uint32(1 << 30)]);
+    strings('ssh-ed25519', ownKey(), ...(hostKey ? [hostKey] : [])),
+  );
+
+/** Sends these from a program that is not ssh, then a length past the limit, which ends the connection. */
+function approvedFromProgram(...messages) {
+  const sent = Buffer.concat([strings(...messages), uint32(1 << 30)]);
   const client = `const socket = require('net').connect(process.argv[1]).on('data', (data) => process.stdout.write(data.toString('hex')));
     socket.write(Buffer.from('${sent.toString('hex')}', 'hex'))`;
-  const { card, stdout } = await answered(world, world.harness(), ['node', '-e', client, world.paths.sshSocket]);
+  return answered(world, world.harness(), ['node', '-e', client, world.paths.sshSocket]);
+}
+
+test('a login for a session that no server proved is asked about with no host, and bad messages are refused', async () => {
+  const hostKey = Buffer.from(alpha.knownHost.split(' ')[2], 'base64');
+  const bind = bindMessage(hostKey, strings('ecdsa-sha2-nistp256', strings(Buffer.of(1), Buffer.of(1))));
+  const { card, stdout } = await approvedFromProgram('', Buffer.of(13, 0), bind, loginMessage());
   expect([card.class, card.target]).toEqual(['write', {}]);
-  expect(stdout).toMatch(/^(0000000105){3}000000580e/);
+  expect(stdout).toMatch(new RegExp(`^(${FAILED}){3}000000580e`));
+});
+
+test("another program's login is for the host that it binds only if it names that host's key", async () => {
+  const { privateKey } = generateKeyPairSync('ed25519');
+  const hostKey = blobOf(privateKey);
+  const bind = bindMessage(hostKey, signWith(privateKey, Buffer.from('id'), 0));
+  expect((await approvedFromProgram(bind, loginMessage())).card.target).toEqual({});
+  expect((await approvedFromProgram(bind, loginMessage(hostKey))).card.target).toEqual({
+    host: fingerprintOf(hostKey),
+  });
+});
+
+test('a forwarded connection whose proof cannot be checked does not sign commits as a local one', async () => {
+  const commit = signMessage(Buffer.from('SSHSIG'), strings('git', '', 'sha512', 'hash'));
+  const { card } = await approvedFromProgram(bindMessage(strings('ssh-of-the-future'), '', 1), commit);
+  expect(card).toMatchObject({ class: 'write', args: ['sign', 'git'] });
+});
+
+test('`ssh-add -x` does not claim to lock keys that would go on signing', async () => {
+  const ask = world.write('ask', '#!/bin/sh\necho word\n', 0o755);
+  const env = { SSH_AUTH_SOCK: world.paths.sshSocket, SSH_ASKPASS: ask, SSH_ASKPASS_REQUIRE: 'force' };
+  const behind = world.path('behind.sock');
+  await terminal.ok(`ssh-agent -a ${behind} >/dev/null 2>&1`);
+  expect((await terminal.sh('ssh-add -x', { env: { ...env, CW_SSH_AGENT: behind } })).stderr).toContain(
+    'Failed to lock',
+  );
 });
 
 test('a session shares one connection, which ends with its grant', async () => {

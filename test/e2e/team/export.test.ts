@@ -59,3 +59,29 @@ test('every row reaches the collector once, masked, across an outage and a resta
   expect(JSON.stringify(records())).not.toMatch(/saved-only-later|the-collectors-key/);
   expect(records().map(({ body }) => body.stringValue)).toContain('allow: gh pr list --head [CmdWarden: LATER]');
 });
+
+test("a sign-in page takes no rows, a size limit loses none, and a header's key stays secret", async () => {
+  const world = await hardened(await startWorld());
+  const [sent, keys] = [[], new Set()];
+  let isPortal = true;
+  const port = await world.listen(
+    createServer(async (request, response) => {
+      const records = (await json(request)).resourceLogs[0].scopeLogs[0].logRecords;
+      if (isPortal) return response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Sign in</h1>');
+      if (records.length === 1) sent.push(records[0]);
+      keys.add(request.headers['x-team']);
+      response.writeHead(records.length === 1 ? 200 : 413).end();
+    }),
+  );
+  const start = (header) => world.terminal.sh(`cw audit export http://127.0.0.1:${port} --header '${header}'`);
+  await world.terminal.ok('cw save ELSEWHERE --host api.example.com', { input: 'for-another-host' });
+  expectRefusal(await start('X-Team: cw://ELSEWHERE'), 'CW_HOST');
+
+  expect((await start('X-Team: typed-in-the-clear')).stderr).toContain('answered with a web page');
+  isPortal = false;
+  await world.terminal.ok('cw audit export');
+  expect(sent).toHaveLength((await world.cwJson('audit')).length);
+  expect([...keys]).toEqual(['typed-in-the-clear']);
+  expect(world.filesHolding('typed-in-the-clear')).toEqual([]);
+  expect(JSON.stringify([sent, await world.cwJson('policy list')])).not.toContain('typed-in-the-clear');
+});

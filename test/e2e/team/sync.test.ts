@@ -4,6 +4,7 @@ import { expectRefusal, hardened } from '../shim/support';
 
 const startWorld = worlds('all');
 const NO_PUSH = '  - { name: no-push, effect: deny, tool: git, command: push, repo: Acme/* }\n';
+const rule = (fields) => `  - { name: a, effect: deny, ${fields} }\n`;
 let world, harness, url;
 
 /** Signs a version as a maintainer would, and puts it on the server. `after` changes it once it is signed. */
@@ -43,12 +44,24 @@ test("a private repository's signed rules beat the person's own, and explain nam
 });
 
 test.each([
-  ['an edit after signing', () => publish(3, NO_PUSH, { after: (text) => text.replace('Acme', 'other') }), 'signed by'],
-  ['a stranger who lists itself', () => publish(3, '', { key: 'stranger', signers: ['stranger'] }), 'signed by'],
+  [
+    'an edit after signing',
+    () => publish(3, NO_PUSH, { after: (text) => text.replace('Acme', 'other') }),
+    'as it is now',
+  ],
+  [
+    'a stranger who lists itself',
+    () => publish(3, '', { key: 'stranger', signers: ['stranger'] }),
+    'not by a signer of version 2',
+  ],
   ['an older version', () => publish(1, ''), 'not above 2'],
   ['a change under the same version', () => publish(2, ''), 'not above 2'],
   ['a rule that allows', () => publish(3, '  - { name: all, effect: allow }\n'), 'rules[0].effect: a team can only'],
   ['a misspelt field', () => publish(3, '  - { name: a, effect: deny, brunch: main }\n'), 'brunch'],
+  ['a misspelt command', () => publish(3, rule('tool: git, command: psuh')), 'rule a: git psuh is not a command'],
+  ['a URL for a repository', () => publish(3, rule('tool: own, repo: https://github.com/a/b')), 'not a plain name'],
+  ['a full ref for a branch', () => publish(3, rule('branch: refs/heads/main')), "a branch's short name"],
+  ['a short flag', () => publish(3, rule('flags: -f')), "-f is not a flag's long name"],
   ['a file that is not YAML', () => publish(3, '  - { name: [\n'), 'is not YAML'],
 ])('%s keeps the last good policy', async (_, change, cause) => {
   await change();
@@ -63,6 +76,7 @@ test('so does a server that fails', async () => {
   expectRefusal(await sync(), 'CW_UPSTREAM');
   mend();
   expect(await pushRule()).toBe('team:no-push');
+  expect((await world.terminal.sh('cw doctor')).stdout).toContain('could not be fetched');
 });
 
 test('a signer can hand over, in a file with CRLF, and the agent follows by itself', async () => {
@@ -75,5 +89,20 @@ test('a signer can hand over, in a file with CRLF, and the agent follows by itse
   await world.terminal.ok('cw agent stop');
   await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
   await waitFor('the new version', async () => (await pushRule()) === 'team:renamed');
+});
+
+test("a rule that bars the policy's own repository does not keep out the version that corrects it", async () => {
+  await publish(5, rule('repo: acme/*'), { key: 'next', signers: ['next'] });
+  expect((await sync()).stdout).toContain('Now at version 5');
+  expectRefusal(await world.terminal.sh(`git ls-remote ${url}`), 'CW_POLICY');
+  expect((await sync()).stdout).toContain('Still at version 5');
+});
+
+test('a member who missed a handover is told the new key, and goes on by naming it', async () => {
+  const rules = rule('tool: proxy, command: post') + rule('tool: deployer') + NO_PUSH;
+  await publish(6, rules, { key: 'stranger', signers: ['lead'] });
+  const [fingerprint] = /SHA256:[^\s,]+/.exec((await sync()).stderr);
+  expect((await sync(`--signer ${fingerprint}`)).stdout).toContain('no pack for deployer');
+  expect((await world.cwJson('policy list')).team.rules[0].command).toEqual(['POST']);
   await world.terminal.ok('cw policy sync --off && git push');
 });
