@@ -21,6 +21,7 @@ function revoke(agent: Agent, id?: string): void {
   const source = { launcher: 'system:cmdwarden-tray', kind: null, chain: [], cwd: '', reason: null };
   const outcome = { decision: 'allow', by: 'policy', why: 'revoked from the tray' } as const;
   attempt(() => agent.audit.append({ ...source, tool: 'cw', args, class: 'write', ...outcome }));
+  agent.chores.wake();
 }
 
 function trayState(agent: Agent): TrayState {

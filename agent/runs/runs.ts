@@ -132,3 +132,8 @@ export async function keepingRefusal<T>(run: Run | undefined, answer: () => T | 
 export function ownTokenFor({ ownTokens }: Run, host: string): string | undefined {
   return ownTokens[isHosted(host) ? 'hosted' : 'enterprise'];
 }
+
+/** The agent reading the team's policy, which no rule may stop: it would keep out the version that corrects it. */
+export function isPolicyFetch({ process: { pid }, target }: Run, { host, repo }: Target): boolean {
+  return pid === process.pid && repo !== undefined && target?.repo === repo && target.host === host;
+}

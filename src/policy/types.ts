@@ -68,8 +68,8 @@ export interface TeamPolicy {
 
 export interface AuditExport {
   url: string;
-  /** `Name: value`, which may hold `cw://NAME`. */
-  headers: string[];
+  /** Any launcher may list the policy, and a header may hold a key. */
+  sealedHeaders: string;
 }
 
 export interface Policy {
