@@ -71,7 +71,7 @@ export class Store {
       throw new CwError(
         'CW_LOCKED',
         'there is no vault yet',
-        'Ask the person to run `cw harden gh git` or `cw unlock`.',
+        "`cw setup`, in the person's own terminal, makes it. So do `cw harden TOOL` and `cw unlock`.",
       );
     }
     readVault(this.paths);

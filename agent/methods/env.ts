@@ -53,7 +53,8 @@ export const topic: Topic<keyof EnvApi> = {
     async 'env.keep'(call, { secrets }) {
       if (secrets.length > MAX_KEPT) throw new CwError('CW_LIMIT', `the text holds more than ${MAX_KEPT} secrets`);
       const why = `saves secrets from a text: ${secrets.map(({ name }) => name).join(', ')}`;
-      await authorizeOrEnrol(administrativeRequest(call, ['scan', '-'], why.slice(0, 200)));
+      const unshown = secrets.flatMap(({ name, value }) => [name, value]);
+      await authorizeOrEnrol({ ...administrativeRequest(call, ['scan', '-'], why.slice(0, 200)), unshown });
       const { named } = call.agent.store.vault;
       const added = new Map<string, NewSecret>();
       const heldBy = (name: string): string | undefined => {

@@ -39,6 +39,7 @@ export const CORE_CHECKS: Record<CoreMethod, Check> = {
       classes: listOf(commandClass),
       ...Object.fromEntries(PLACE_FIELDS.map((field) => [field, text])),
       secret: text,
+      projects: words,
       branch: text,
       offDefaultBranch: flag,
       expiresAt: time,

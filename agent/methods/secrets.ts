@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CommandClass } from '../../src/classify/types';
@@ -6,7 +7,7 @@ import { attempt, CwError } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
 import { PRINT_FORMATS, type PrintFormat, type SecretsApi } from '../../src/protocol/secrets';
 import { referencedName } from '../../src/secrets/reference';
-import { type NewSecret, SECRET_KINDS } from '../../src/secrets/types';
+import { type NewSecret, SECRET_KINDS, type SecretId, targetOfSecrets } from '../../src/secrets/types';
 import { assertStorable, canonicalBindings } from '../../src/secrets/validate';
 import type { Call, Topic } from '../call';
 import { administrativeRequest, authorize, type Request } from '../pipeline';
@@ -14,12 +15,14 @@ import { release } from '../secrets/release';
 import { flag, listOf, none, oneOf, shape, text, words } from './checks';
 import { authorizeOrEnrol } from './enrolment';
 
+const GENERATED_BYTES = 32;
+
 type Read = SecretsApi['secrets.read']['result'];
 
 /** A look into the vault, which levels and rules decide. */
-function lookRequest(call: Call, args: string[], commandClass: CommandClass, why: string, secrets?: string[]): Request {
+function lookRequest(call: Call, args: string[], commandClass: CommandClass, why: string, used?: SecretId): Request {
   const { inspection } = administrativeRequest(call, args, why);
-  const target = () => Promise.resolve(secrets ? { secrets } : {});
+  const target = () => Promise.resolve(used ? targetOfSecrets([used]) : {});
   return { call, tool: 'cw', args, inspection: { ...inspection, class: commandClass, target } };
 }
 
@@ -60,7 +63,7 @@ function assertFree({ agent }: Call, secrets: NewSecret[]): void {
 async function read(call: Call, typed: string): Promise<Read> {
   const name = referencedName(typed) ?? typed;
   const secret = call.agent.store.vault.named.resolve(name, call.cwd);
-  await authorize(lookRequest(call, ['read', name], 'reveal', `prints the value of ${name}`, [name]));
+  await authorize(lookRequest(call, ['read', name], 'reveal', `prints the value of ${name}`, secret));
   return { name, value: await release(call, secret) };
 }
 
@@ -89,7 +92,7 @@ export const topic: Topic<keyof SecretsApi> = {
           ),
         ),
       },
-      { force: flag },
+      { force: flag, generate: flag },
     ),
     'secrets.delete': shape({ name: text }, { project: text, global: flag }),
     'secrets.bind': shape({ name: text, hosts: words }, { project: text }),
@@ -99,13 +102,22 @@ export const topic: Topic<keyof SecretsApi> = {
   },
 
   methods: {
-    async 'secrets.save'(call, { secrets: given, force }) {
+    async 'secrets.save'(call, { secrets: given, force, generate }) {
       const { agent } = call;
-      const secrets = await Promise.all(given.map((secret) => prepare(call, secret)));
+      const valued = given.map((secret) =>
+        generate ? { ...secret, value: randomBytes(GENERATED_BYTES).toString('hex') } : secret,
+      );
+      const secrets = await Promise.all(valued.map((secret) => prepare(call, secret)));
       if (!force) assertFree(call, secrets);
-      const args = ['save', ...secrets.flatMap(saveWords), ...(force ? ['--force'] : [])];
+      const args = [
+        'save',
+        ...secrets.flatMap(saveWords),
+        ...(generate ? ['--generate'] : []),
+        ...(force ? ['--force'] : []),
+      ];
       const why = force ? 'saves a secret, over any of that name' : 'saves a new secret';
-      const enrolled = await authorizeOrEnrol(administrativeRequest(call, args, why));
+      const unshown = generate ? undefined : secrets.map(({ value }) => value);
+      const enrolled = await authorizeOrEnrol({ ...administrativeRequest(call, args, why), unshown });
       // Another command may have taken the name while the card waited.
       if (!force) assertFree(call, secrets);
       const saved = agent.store.vault.named.save(secrets);

@@ -97,7 +97,8 @@ async function change(call: Call, run: Run | undefined, server: string, login?: 
   const { vault } = call.agent.store;
   if (!run?.request.administrative) {
     const why = `docker ${login ? 'stores' : 'removes'} a login`;
-    await authorize(administrativeRequest(call, [login ? 'store' : 'erase', server], why));
+    const unshown = login && [login.Username, login.Secret];
+    await authorize({ ...administrativeRequest(call, [login ? 'store' : 'erase', server], why), unshown });
   }
   const held = vaultLogins(vault, 'docker');
   const old = held.find(({ path }) => path === server);

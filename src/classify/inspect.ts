@@ -1,9 +1,10 @@
+import { distance } from 'fastest-levenshtein';
 import type { PlannedPush } from '../git/push-target';
 import { stricter } from './classes';
 import { classifyParsed } from './classify';
 import type { Pack } from './pack-format';
 import { isAliasable, isUnsealed, packFor } from './packs';
-import { parse } from './parse';
+import { parse, type Parsed } from './parse';
 import { declaredContext } from './tools/declared';
 import { ghContext } from './tools/gh';
 import { gitContext } from './tools/git';
@@ -12,7 +13,12 @@ import type { Classification, CommandClass, Invocation, Target } from './types';
 
 export { canonicalCommand } from './packs';
 
-export type Inspection = Classification & { target(): Promise<Target>; push?(): Promise<PlannedPush | undefined> };
+export type Inspection = Classification & {
+  target(): Promise<Target>;
+  push?(): Promise<PlannedPush | undefined>;
+  /** It is a misspelling of a command, and no alias, extension or other program has that name. */
+  isSlip?: boolean;
+};
 
 type ContextMaker = (pack: Pack, invocation: Invocation, git: string | undefined) => ToolContext | Promise<ToolContext>;
 
@@ -67,13 +73,18 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
   const mayBeShadowed = isAliasable(pack, args[parsed.positions[0] ?? -1]);
   if (parsed.unknownWord === undefined && !mayBeShadowed) return asTyped;
   const alias = await context.alias?.(parsed, args, mayBeShadowed ? 1 : parsed.positions.length);
-  if (!alias) return asTyped;
+  if (!alias) return isSlip(context, parsed) ? { ...asTyped, isSlip: true } : asTyped;
   const expanded =
     'why' in alias || depth === MAX_ALIAS_DEPTH
       ? untold(classification.command, 'why' in alias ? alias.why : 'is an alias that never ends')
       : await inspectArguments(pack, context, alias.args, depth + 1);
   // Whether the alias or the command wins depends on the tool's version, so the stricter counts.
   return parsed.unknownWord === undefined ? stricter(expanded, asTyped) : expanded;
+}
+
+function isSlip(context: ToolContext, { command, unknownWord: word }: Parsed): boolean {
+  if (word === undefined || context.hasPlugin?.(word) !== false) return false;
+  return [...command.children.keys()].some((name) => distance(name, word) <= Math.min(2, word.length / 2));
 }
 
 function untold(command: string[], why: string): Inspection {

@@ -34,7 +34,7 @@ export abstract class CwCommand extends Command {
     argv?: string[],
   ): Promise<Interfaces.ParserOutput<F, B, A>> {
     return super.parse(options, argv).catch((error: Error) => {
-      throw toUsageError(error, this.id ?? '');
+      throw toUsageError(error, this.id ?? '', [...Object.keys(options?.flags ?? {}), 'json']);
     });
   }
 

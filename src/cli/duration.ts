@@ -13,6 +13,8 @@ export function durationMs(text: string): number {
 
 /** An ISO time from a date, a date with a time (local unless it says otherwise), or a duration before now. */
 export function pastTime(text: string, now = Date.now()): string {
+  const daysAgo = ['today', 'yesterday'].indexOf(text.toLowerCase());
+  if (daysAgo >= 0) return new Date(new Date(now).setHours(-24 * daysAgo, 0, 0, 0)).toISOString();
   const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
   if (!day) return new Date(now - durationMs(text)).toISOString();
   const time = new Date(text === day ? `${day}T00:00` : text);

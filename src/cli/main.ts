@@ -4,6 +4,7 @@ import { name, description, oclif, version } from '../../package.json';
 import { errnoOf } from '../diagnostics/error';
 import { platform } from '../platform';
 import { thisBuild } from './build';
+import { overview } from './overview';
 import { becomeRunner } from './runner';
 import { assertKnownCommand, toReportedError } from './usage';
 
@@ -31,12 +32,15 @@ export async function main(typed: string[]): Promise<void> {
     process.exit();
   });
   process.stderr.on('error', () => undefined);
-  const argv = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
+  const isVersion = /^(version|-v|-V)$/.test(typed.join(' '));
+  const argv = isVersion ? ['--version'] : typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
   try {
     // It needs nothing of oclif, which takes longer to load than the command to run.
     if (argv[0] === 'inject' && argv.includes('--') && !argv.slice(0, argv.indexOf('--')).includes('--help'))
       becomeRunner('inject', argv.slice(1));
     const config = await Config.load(oclifOptions());
+    if (/^(--help|-h)?$/.test(argv.join(' ')))
+      return void process.stdout.write(`${overview(config.commandIDs).join('\n')}\n`);
     assertKnownCommand(config, argv);
     await run(argv, config);
   } catch (error) {

@@ -11,11 +11,11 @@ import { describeRuleWithEnd } from './rules';
 const ROW_COMMAND_LENGTH = 120;
 
 /** Blocks with a blank line between them, leaving out the empty ones. */
-function blocks(...parts: string[][]): string[] {
+export function blocks(...parts: string[][]): string[] {
   return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 }
 
-function titled(title: string, lines: string[]): string[] {
+export function titled(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [paint('bold', title), ...lines] : [];
 }
 
@@ -23,10 +23,11 @@ function effectCell(effect: keyof typeof EFFECT_STYLES): Cell {
   return { text: effect, style: EFFECT_STYLES[effect] };
 }
 
-export function hardenReport({ changes, warnings, next }: HardenReport, undo: string): string[] {
+export function hardenReport({ changes, warnings, next }: HardenReport, undo: string, more: string[] = []): string[] {
   return blocks(
     changes.length > 0 ? changes.map(done) : ['Nothing needed changing.'],
     warnings.map((warning) => `${paint('yellow', '!')} ${printable(warning)}`),
+    more,
     titled(
       'Next',
       next.map((step) => `  ${printable(step)}`),
@@ -85,7 +86,7 @@ export function policyReport({ launchers, rules, defaultRules, pins, team }: Api
       ? titled(`Team rules, version ${team.version}`, [hint(`  ${team.url}`), ...table(ruleRows(team.rules), '  ')])
       : [],
     titled('Built-in rules', table(ruleRows(defaultRules), '  ')),
-    titled('Hardened tools', orHint(tools, 'Start with `cw harden gh git`.')),
+    titled('Hardened tools', orHint(tools, 'Start with `cw setup`.')),
   );
 }
 
@@ -117,7 +118,7 @@ export function auditReport(rows: AuditRow[], filtered: boolean): string[] {
   if (rows.length === 0) {
     return filtered
       ? ['No row matches.', hint('Try fewer filters.')]
-      : ['The audit log is empty.', hint('It fills as hardened tools run. Start with `cw harden gh git`.')];
+      : ['The audit log is empty.', hint('It fills as hardened tools run. Start with `cw setup`.')];
   }
   const lines = rows.map((row): Cell[] => [
     dim(localTime(row.time)),

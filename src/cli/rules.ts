@@ -22,6 +22,10 @@ const RULE_FLAGS = {
   context: Flags.string({ description: 'Only in this kubectl or docker context', helpValue: 'GLOB' }),
   path: Flags.string({ description: 'Only proxied requests for this path, such as /v1/*', helpValue: 'GLOB' }),
   secret: Flags.string({ description: 'Only with these named secrets', helpValue: 'GLOB', ...list }),
+  'any-project': Flags.boolean({
+    description: "Allow those names in every project, and not only in this folder's",
+    dependsOn: ['secret'],
+  }),
   'off-default-branch': Flags.boolean({ description: 'Only when the default branch does not change' }),
   for: Flags.string({ description: 'End the rule after this long, such as 30m, 2h or 7d', helpValue: 'DURATION' }),
 };
@@ -53,6 +57,7 @@ export function ruleTerms(effect: Effect, [tool, ...command]: string[], flags: R
     context: flags.context,
     path: flags.path,
     secret: flags.secret?.join(),
+    projects: flags['any-project'] ? ['*'] : undefined,
     offDefaultBranch: flags['off-default-branch'],
     expiresAt: flags.for === undefined ? undefined : new Date(now + durationMs(flags.for)).toISOString(),
   };

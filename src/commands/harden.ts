@@ -35,6 +35,8 @@ export default class Harden extends CwCommand {
     // Checked here too, so that a mistyped name does not create a vault.
     const { checkedTools } = await import('../harden/stores');
     const tools = checkedTools(argv as string[], this.paths);
+    if (tools.includes('npm') && !flags['keep-login'] && hasTerminal())
+      await (await import('../harden/shared-login')).confirmMovingNpmLogin(process.env);
     const opened = await openVault(this.paths);
     // Shown before the rest, so that an interrupted or failed harden does not lose the recovery code.
     if (opened.created) this.print(...creationLines(opened), '');

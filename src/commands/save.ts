@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { Flags } from '@oclif/core';
 import { CwCommand, word } from '../cli/command';
 import { done, hint } from '../cli/format';
@@ -11,7 +10,8 @@ import { assertSecretName, referenceTo } from '../secrets/reference';
 import { MAX_VALUE_BYTES, type NamedSecret, type NewSecret } from '../secrets/types';
 import { canonicalBindings } from '../secrets/validate';
 
-const GENERATED_BYTES = 32;
+type Saving = SecretsApi['secrets.save'];
+
 /** With room for a byte order mark and a line ending. */
 const MAX_INPUT_BYTES = MAX_VALUE_BYTES + 5;
 const many = { multiple: true, multipleNonGreedy: true, delimiter: ',', helpValue: 'NAME' } as const;
@@ -49,11 +49,11 @@ export default class Save extends CwCommand {
       throw new CwError('CW_USAGE', '--header, --query and --field need a host', 'Add --host HOST.');
     }
     if (hasTerminal()) await this.openVault();
-    const value = flags.generate ? randomBytes(GENERATED_BYTES).toString('hex') : await valueFor(name, flags.exact);
+    const value = flags.generate ? '' : await valueFor(name, flags.exact);
     const secret: NewSecret = { name, value, project: flags.project, kind: flags.totp ? 'totp' : 'value', ...bindings };
-    const { saved, enrolled } = await this.store(secret, flags.force);
+    const { saved, enrolled } = await this.store(secret, flags);
     const [stored] = saved as [NamedSecret];
-    const warning = shortValueWarning(name, value);
+    const warning = flags.generate ? null : shortValueWarning(name, value);
     if (warning) process.stderr.write(`CmdWarden: ${warning}\n`);
     this.print(
       ...(enrolled ? [done(`Enrolled ${enrolled} as your terminal.`)] : []),
@@ -69,13 +69,16 @@ export default class Save extends CwCommand {
     if (opened.created) process.stderr.write(`${creationLines(opened).join('\n')}\n\n`);
   }
 
-  private async store(secret: NewSecret, force: boolean): Promise<SecretsApi['secrets.save']['result']> {
+  private async store(
+    secret: NewSecret,
+    { force, generate }: Omit<Saving['params'], 'secrets'>,
+  ): Promise<Saving['result']> {
     try {
-      return await this.call('secrets.save', { secrets: [secret], force });
+      return await this.call('secrets.save', { secrets: [secret], force, generate });
     } catch (error) {
       const isTaken = (error as CwError).code === 'CW_EXISTS';
       if (isTaken && (await confirm(`${secret.name} exists. Replace its value for good?`)))
-        return this.store(secret, true);
+        return this.store(secret, { force: true, generate });
       throw error;
     }
   }

@@ -15,6 +15,7 @@ export function describeRule(rule: RuleTerms): string {
     rule.profile && `in the profile ${rule.profile}`,
     rule.context && `in the context ${rule.context}`,
     rule.secret && `with ${rule.secret}`,
+    rule.projects?.length && `of ${rule.projects.includes('*') ? 'any project' : rule.projects.join(' or ')}`,
     rule.script && `while its script is ${rule.script.slice(0, 12)}`,
     rule.branch && `to ${rule.branch}`,
     rule.offDefaultBranch && 'off the default branch',
@@ -46,6 +47,7 @@ export function ruleArguments(rule: RuleTerms): string[] {
     rule.tool ?? '*',
     ...(rule.command ?? []),
     ...Object.entries(options).flatMap(([name, value]) => (value ? [`--${name}`, value] : [])),
+    ...(rule.projects?.includes('*') ? ['--any-project'] : []),
     ...(rule.offDefaultBranch ? ['--off-default-branch'] : []),
   ];
 }

@@ -1,5 +1,6 @@
 import { decidingFlags } from '../classify/packs';
 import { PLACE_FIELDS } from '../classify/types';
+import { projectsIn } from '../secrets/types';
 import { mayChangeDefaultBranch } from './decide';
 import type { Question, RuleTerms } from './types';
 
@@ -18,7 +19,7 @@ export function narrowRule({
   );
   if (command.length === 0 || [launcher, ...Object.values(place)].some((part) => part?.includes('*'))) return undefined;
   const rule: RuleTerms = { effect: 'allow', launcher, tool, command, classes: [commandClass], ...place };
-  if (target.secrets) rule.secret = target.secrets.join();
+  if (target.secrets) Object.assign(rule, { secret: target.secrets.join(), projects: projectsIn(target) });
   const [branch, ...others] = branches;
   const only = others.length === 0 && !branch?.includes('*') ? branch : undefined;
   if (commandClass === 'destructive' && (repo === undefined || (branch && !only))) return undefined;

@@ -31,6 +31,8 @@ export interface RuleTerms extends Partial<Record<PlaceField, string>> {
   classes?: CommandClass[];
   /** Patterns for named secrets, with commas between them. */
   secret?: string;
+  /** Of the secrets that belong to a project, it matches only those of these. `*`, or no list, stands for any. */
+  projects?: string[];
   branch?: string;
   /** Matches only when every changed branch is known not to be the default one. */
   offDefaultBranch?: boolean;

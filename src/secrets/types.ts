@@ -50,3 +50,7 @@ export function targetOfSecrets(used: SecretId[]): Pick<Target, 'secrets' | 'sec
   const secrets = sorted(used.map(({ name }) => name));
   return used.some(({ project }) => project) ? { secrets, secretIds: sorted(used.map(secretName)) } : { secrets };
 }
+
+export function projectsIn({ secretIds = [] }: Target): string[] {
+  return [...new Set(secretIds.flatMap((id) => /^\w+ in (.+)$/s.exec(id)?.[1] ?? []))];
+}

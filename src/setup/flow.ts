@@ -1,15 +1,12 @@
-import { hint, paint } from '../cli/format';
+import { hint } from '../cli/format';
 import { hasTerminal, secretFromStdin } from '../cli/input';
 import { creationLines, openVault, PASSPHRASE_PROMPT } from '../cli/open-vault';
-import { hardenReport } from '../cli/reports';
 import { CwError } from '../diagnostics/error';
-import { printable } from '../diagnostics/printable';
 import { doctor, type DoctorReport } from '../doctor/doctor';
 import type { DoctorContext } from '../doctor/finding';
-import { doctorLines } from '../doctor/report';
 import type { Api } from '../protocol/api';
 import { type Applied, applySetup } from './apply';
-import { planLines } from './describe';
+import { closingLog, closingScreen, planLines } from './describe';
 import { type Plan, planSetup, type Task } from './plan';
 
 export interface SetupOptions {
@@ -80,19 +77,14 @@ export async function setup(context: DoctorContext, options: SetupOptions): Prom
   const opened = await unlock(context, options);
   // Shown at once, so that a set-up that fails later does not lose the recovery code.
   if (opened.created) (options.json ? process.stderr : process.stdout).write(`${creationLines(opened).join('\n')}\n\n`);
-  const work = (onStep: (name: string) => void): Promise<Applied> => applySetup(context, tasks, onStep);
-  const applied = await (hasScreen(options) ? (await import('../ui/setup')).withProgress(work) : work(() => undefined));
-  const checked = await doctor(context, { fix: false });
-
-  const report = hardenReport(applied, 'cw uninstall');
-  const failures = applied.failures.map((failure) => `${paint('red', '✗')} ${printable(failure)}`);
-  print(
-    ...report,
-    ...(failures.length > 0 ? ['', ...failures] : []),
-    '',
-    paint('bold', 'cw doctor'),
-    ...doctorLines(checked),
-  );
-  const ok = checked.ok && failures.length === 0;
+  const work = async (onStep: (name: string) => void): Promise<[Applied, DoctorReport]> => [
+    await applySetup(context, tasks, onStep),
+    await doctor(context, { fix: false }),
+  ];
+  const [applied, checked] = await (hasScreen(options)
+    ? (await import('../ui/setup')).withProgress(work)
+    : work(() => undefined));
+  print(...(hasScreen(options) ? closingScreen(applied, checked, opened.created) : closingLog(applied, checked)));
+  const ok = checked.ok && applied.failures.length === 0;
   return { ...plan, ...applied, ok, applied: true, doctor: checked, recoveryCode: opened.recoveryCode };
 }

@@ -11,7 +11,9 @@ import { detectHarnesses, type Found } from '../harnesses/detect';
 import { locate } from '../harnesses/lookup';
 import { commandsLetOut, hookPart, mcpPart, type Place, sandboxPart } from '../harnesses/parts';
 import type { Profile } from '../harnesses/types';
+import { readJson } from '../home/files';
 import { readLaunchFile } from '../home/launch-file';
+import type { Policy } from '../policy/types';
 
 /** One line of the plan, which the person may leave out. */
 export interface Task {
@@ -58,7 +60,10 @@ function taskFor(place: Place, head: Omit<Task, 'problems'>, parts: Part[], verb
 
 function harnessTask(place: Place, profile: Profile): Task {
   const { id, name } = profile;
-  const actions = keyOf(profile) ? ['enrol it, so that it reads freely and asks before it writes'] : [];
+  const key = keyOf(profile);
+  // The readable copy of the policy is good enough for a plan, and needs no open vault.
+  const isEnrolled = key && attempt(() => (readJson(place.paths.policy) as Policy).launchers[key]);
+  const actions = key && !isEnrolled ? ['enrol it, so that it reads freely and asks before it writes'] : [];
   const verb = ({ purpose }: Part): string => `add the ${purpose === 'mcp' ? 'MCP server' : 'hook'} to`;
   return taskFor(place, { kind: 'harness', id, name, actions }, partsOf(profile, place), verb);
 }

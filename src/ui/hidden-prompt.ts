@@ -4,11 +4,14 @@ const INTERRUPTED_EXIT = 130;
 const plain = (text: string): string => text;
 
 export async function askHidden(message: string, mayBeEmpty = false): Promise<string> {
-  const theme = { prefix: '', style: { message: plain, help: plain, error: plain, maskedText: '(hidden)' } };
+  // The line is prefix, message and masked text with spaces between, so an empty prefix would indent it.
+  const theme = { prefix: message, style: { message: plain, help: plain, error: plain, maskedText: '' } };
+  // An Ink screen before this one has let go of the terminal, and Node would exit under the prompt.
+  process.stdin.ref();
   try {
     return await password(
       {
-        message,
+        message: '(hidden)',
         theme,
         toggleMask: false,
         validate: (typed) => mayBeEmpty || typed !== '' || 'Type it, or press Ctrl-C to leave.',

@@ -44,13 +44,18 @@ function Checklist({ plan, onEnd }: { plan: Plan; onEnd(chosen?: Task[]): void }
           );
         })}
       </Box>
-      <Text>{hint('↑↓ move   Space leave out   Enter set up   Esc cancel   (`cw uninstall` undoes it all)')}</Text>
+      <Box flexDirection="column">
+        <Text>{hint('`cw uninstall` undoes it all.')}</Text>
+        <Text>{hint('↑↓ move   Space leave out   Enter set up   Esc cancel')}</Text>
+      </Box>
     </Box>
   );
 }
 
 function Progress({ name }: { name: string }): ReactElement {
   const [frame, setFrame] = useState(0);
+  // Keys are taken, since an echoed Enter would leave a copy of this line behind.
+  useInput((input, key) => key.ctrl && input === 'c' && process.kill(process.pid, 'SIGINT'));
   useEffect(() => {
     const timer = setInterval(() => setFrame((count) => count + 1), FRAME_MS);
     return () => clearInterval(timer);
@@ -72,7 +77,7 @@ export async function chooseTasks(plan: Plan): Promise<Task[] | undefined> {
 
 /** Shows the step that `work` is on, and leaves nothing on the screen. */
 export async function withProgress<T>(work: (onStep: (name: string) => void) => Promise<T>): Promise<T> {
-  const screen = render(<></>);
+  const screen = render(<Progress name="" />, { exitOnCtrlC: false });
   try {
     return await work((name) => screen.rerender(<Progress name={name} />));
   } finally {

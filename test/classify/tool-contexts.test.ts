@@ -164,4 +164,10 @@ test.each([
   expect([await folder.classOf(`docker -c ${name} ps`), await folder.classOf(`docker -c ${name} rm -f api`)]).toEqual(
     classes,
   );
+  folder.write(`${name}/config.json`, JSON.stringify({ currentContext: name }));
+  folder.write(`${name}/contexts/meta/${id}/meta.json`, JSON.stringify({ Endpoints: { docker: { Host } } }));
+  for (const env of [{ DOCKER_HOST: Host }, { DOCKER_CONTEXT: name }, { DOCKER_CONFIG: `${folder.home}/${name}` }]) {
+    const lines = ['docker ps', 'docker rm -f api', 'docker context use default', 'docker -H unix:///d rm api'];
+    expect(await Promise.all(lines.map((line) => folder.classOf(line, env)))).toEqual([...classes, 'local', 'local']);
+  }
 });

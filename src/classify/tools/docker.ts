@@ -12,6 +12,7 @@ const BAKE_FILES = ['compose', 'docker-compose']
   .concat(['docker-bake', 'docker-bake.override'].flatMap((name) => [`${name}.json`, `${name}.hcl`]));
 
 const OTHER_MACHINE = /^(?!(unix|npipe|fd):|(tcp:\/\/)?(localhost|127\.[\d.]+|\[::1\])?(:\d+)?\/?$)/;
+const NEEDS_NO_DAEMON = /^(context|completion|help)$/;
 const ONLY_LOOKS = /^(ps|ls|images|logs|inspect|info|version|stats|top|events|history|diff|port|df|config|show)$/;
 
 const readDaemon = configReader((text) => textOf(mappingOf(mappingOf(jsonMapping(text).Endpoints).docker).Host));
@@ -42,13 +43,17 @@ const given = ({ globals }: Parsed, flag: string): string | undefined =>
 const folderOf = ({ env }: Invocation, parsed: Parsed): string =>
   given(parsed, 'config') || env.DOCKER_CONFIG || `${env.HOME ?? ''}/.docker`;
 
-/** A daemon on another machine is a service, when the command itself names it. The usual one counts as local. */
+async function daemonOf(invocation: Invocation, parsed: Parsed): Promise<string | undefined> {
+  const context = await contextOf(invocation, parsed);
+  if (context === undefined || context === 'default') return given(parsed, 'host') || invocation.env.DOCKER_HOST;
+  const id = createHash('sha256').update(context).digest('hex');
+  return readDaemon(invocation, folderOf(invocation, parsed), `contexts/meta/${id}/meta.json`);
+}
+
+/** A daemon on another machine is a service, whether a flag, a variable or the current context leads there. */
 async function remoteFloor(invocation: Invocation, parsed: Parsed): Promise<Verdict | undefined> {
-  const context = given(parsed, 'context');
-  const id = context && createHash('sha256').update(context).digest('hex');
-  const daemon = id
-    ? await readDaemon(invocation, folderOf(invocation, parsed), `contexts/meta/${id}/meta.json`)
-    : given(parsed, 'host');
+  if (NEEDS_NO_DAEMON.test(parsed.command.path[0] ?? '')) return undefined;
+  const daemon = await daemonOf(invocation, parsed);
   if (!daemon || !OTHER_MACHINE.test(daemon)) return undefined;
   return ONLY_LOOKS.test(parsed.command.path.at(-1) ?? '')
     ? { class: 'read', why: 'asks the daemon of another machine' }

@@ -12,6 +12,7 @@ const MAX_EXPANSION = 1 << 20;
 export function ghContext(pack: Pack, invocation: Invocation, git: string | undefined): ToolContext {
   return {
     target: (parsed, classification) => ghTarget({ pack, invocation, git }, parsed, classification),
+    hasPlugin: (word) => existsSync(extensionPath(invocation, word)),
     async alias(parsed, args, wordCount) {
       const positions = parsed.positions.slice(0, wordCount);
       const words = positions.map((position) => args[position] ?? '');

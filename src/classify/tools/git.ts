@@ -25,6 +25,7 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
   return {
     alias: (parsed, args, wordCount) =>
       wordCount === 1 ? expandAlias(git, invocation, parsed, args) : Promise.resolve(undefined),
+    hasPlugin: (word) => hasProgram(invocation, `git-${word}`),
     async floor(parsed) {
       if (!isPush(parsed) || parsed.flags.has('dry-run')) return undefined;
       const clone = await cloneOf(parsed);

@@ -1,0 +1,28 @@
+// A refusal tells a model to ask "the person". When the person typed the command, it speaks to them instead.
+import { type Code, FIXES } from '../src/diagnostics/codes';
+import { CwError } from '../src/diagnostics/error';
+import { type Caller, isAgent } from './identity/launchers';
+
+const OWN_FIXES: Partial<Record<Code, string>> = {
+  CW_DENIED: 'It was not carried out.',
+  CW_POLICY: '`cw explain -- COMMAND` says why, and `cw policy list` shows what you can change.',
+  CW_NO_GATE: 'Approve it, then run the same command again.',
+  CW_TIMEOUT: 'Approve it, then run the same command again.',
+  CW_LOCKED: 'Run `cw unlock`. Your logins are fine.',
+  CW_PIN_CHANGED: 'Check the new binary, and accept it with `cw harden TOOL`.',
+  CW_TAMPERED: 'Run `cw doctor --fix`, which restores the sealed copy.',
+};
+
+function isTypedByPerson({ chain: [own], launcher }: Caller, { code }: CwError): boolean {
+  // While the vault is closed, no launcher has a kind.
+  const mayBeTerminal = (code === 'CW_LOCKED' || code === 'CW_TAMPERED') && !isAgent(launcher);
+  return own.inForeground && (launcher.kind === 'terminal' || mayBeTerminal);
+}
+
+export function wordedFor(caller: Caller, error: unknown): unknown {
+  if (!(error instanceof CwError) || error.fix !== FIXES[error.code] || !isTypedByPerson(caller, error)) return error;
+  const message = error.message
+    .replace(/^the person denied/, 'you denied')
+    .replace(/^this needs the person's/, 'this needs your');
+  return new CwError(error.code, message, OWN_FIXES[error.code] ?? error.fix);
+}
