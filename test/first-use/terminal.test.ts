@@ -11,8 +11,6 @@ let setUpScreen: string;
 /** What one line leaves on a cleared screen. */
 async function typed(line: string, answer?: () => Promise<unknown>) {
   const mark = `ended${Math.random().toString(36).slice(2)}`;
-  // Ctrl-C drops what spare presses have left on the line.
-  await screen.press('C-c');
   await screen.tmux('send-keys', '-R', ';', 'clear-history');
   await screen.type(`${line}; echo ${mark} $?`);
   await answer?.();
@@ -49,7 +47,7 @@ test('with no keyring, cw setup asks for a passphrase after its checklist, and e
 test('Esc leaves the checklist, and gives the shell back', async () => {
   const { status, text } = await typed('cw setup', async () => {
     await screen.waitFor('Enter set up');
-    await screen.pressUntil('Escape', 'Nothing was changed');
+    await screen.press('Escape');
   });
   expect(status).toBe(0);
   expect(text).toContain('already set up');
@@ -73,7 +71,9 @@ test.each([
 
 test('a program with a name like a slip is asked about, and the refusal speaks to the person', async () => {
   world.write('plugins/git-pusj', '#!/bin/sh\necho plugin ran\n', 0o755);
-  const { status, text } = await typed('PATH=$PATH:~/plugins git pusj', () => screen.pressUntil('Escape', 'Denied'));
+  const { status, text } = await typed('PATH=$PATH:~/plugins git pusj', async () =>
+    world.terminal.ok(`cw deny ${(await world.waitForCard()).id}`),
+  );
   expect(status).toBe(77);
   expect(text).toMatch(/CW_DENIED: you denied request \w+\nIt was not carried out/);
   expect(text).not.toContain('plugin ran');
