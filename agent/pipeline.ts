@@ -20,6 +20,8 @@ export interface Request {
   administrative?: boolean;
   /** Whether that change lets more through, and so needs a passkey. By default, each change to policy does. */
   loosens?: boolean;
+  /** Values that no card may show, but that an approval is bound to. */
+  unshown?: string[];
   /** Asks even where policy allows, and is the refusal when nobody can be asked. */
   doubt?: CwError;
 }

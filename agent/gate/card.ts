@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { boundedTexts } from '../../src/audit/bounded';
 import { shorten } from '../../src/audit/redact';
 import { sha256 } from '../../src/common/hash';
@@ -9,13 +10,19 @@ import { type Request, shownAs } from '../pipeline';
 import { newId } from '../rules';
 import { lastingAnswer } from './always';
 
+/** Cards show their digest, which must not let anyone test guesses at a value. */
+const DIGEST_SALT = randomUUID();
+
 /** Like requests have the same digest, and an approval applies to that digest alone. */
-export function digestOf({ call, args, doubt, administrative, inspection }: Request, question: Question): string {
+export function digestOf(
+  { call, args, doubt, administrative, inspection, unshown }: Request,
+  question: Question,
+): string {
   const { launcher, tool, class: commandClass, command, target } = question;
   // A change's words leave out whether it expires. The exact time differs on each try.
   const terms = administrative && inspection.why.replace(/\d{4}-[\d-]+T[\d:.]+Z/g, '');
-  const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message, terms];
-  return sha256(JSON.stringify(parts));
+  const parts = [launcher, tool, args, call.cwd, commandClass, command, target, doubt?.message, terms, unshown];
+  return sha256(JSON.stringify([DIGEST_SALT, ...parts]));
 }
 
 /** A session, like a saved rule, would outrank the rule that asked, and a doubt or a change to policy is for one time only. */

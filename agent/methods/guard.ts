@@ -14,6 +14,7 @@ import { addRunRules, dropEndedRules } from '../guard/rules';
 import { injectRule } from '../inject/rule';
 import { administrativeRequest, isPersonsOwnCommand } from '../pipeline';
 import { listOf, none, shape, text, words } from './checks';
+import { withProjects } from '../secrets/rule-projects';
 import { authorizeOrEnrol, enrol, firstTerminal } from './enrolment';
 
 type Start = GuardApi['guard.start'];
@@ -58,7 +59,8 @@ async function start(call: Call, { harness, secrets, allowed }: Start['params'])
     const stored = secrets.map(({ variable, hosts }) => [variable, ...hosts].join(' '));
     const args = ['run', id, ...allowed.flatMap((command) => ['--allow-command', commandLine(command)])];
     const why = `starts ${name} guarded${stored.length > 0 ? `, and stores ${stored.join(', ')}` : ''}`;
-    await authorizeOrEnrol({ ...administrativeRequest(call, args, why), loosens: enrols || rules.length > 0 });
+    const unshown = secrets.map(({ value }) => value);
+    await authorizeOrEnrol({ ...administrativeRequest(call, args, why), loosens: enrols || rules.length > 0, unshown });
   }
 
   const { vault } = agent.store;
@@ -75,7 +77,7 @@ async function start(call: Call, { harness, secrets, allowed }: Start['params'])
   addRunRules(
     agent,
     caller.chain[0],
-    rules.map((rule) => ({ ...rule, secret })),
+    rules.map((rule) => withProjects(call, { ...rule, secret })),
   );
   ensureRunner({ paths: agent.paths, build: thisBuild() });
   const socket = await agent.broker.openGhChannel();

@@ -1,6 +1,7 @@
 import { CwError } from '../../src/diagnostics/error';
 import type { RequestFrame } from '../../src/protocol/frames';
 import type { Call, CoreMethod, Handlers } from '../call';
+import { wordedFor } from '../own-words';
 import { isInsideRun } from '../runs/environment';
 import { gateMethods } from './gate';
 import { grantMethods } from './grant';
@@ -47,5 +48,9 @@ export async function dispatch(context: Omit<Call, 'caller'>, pid: number, frame
   const caller = await agent.launchers.identifyThroughTmux(pid, env);
   if (caller.launcher.kind === 'terminal' && agent.store.unlocked && !isInsideRun(env))
     agent.desktop.learnFromTerminal(env);
-  return handle({ ...context, caller }, params);
+  try {
+    return await handle({ ...context, caller }, params);
+  } catch (error) {
+    throw wordedFor(caller, error);
+  }
 }

@@ -10,6 +10,7 @@ import type { Rule, RuleTerms } from '../../src/policy/types';
 import { canonicalProxyRule, PROXY_TOOL } from '../../src/proxy/rules';
 import type { Call, CoreMethod, Handlers } from '../call';
 import { addRules } from '../rules';
+import { withProjects } from '../secrets/rule-projects';
 import { administrativeRequest, authorize, record } from '../pipeline';
 import { assertEnrollable, assertKey, enrol, firstTerminal } from './enrolment';
 import { BY_PASSPHRASE, openWithPassphrase } from './vault';
@@ -131,7 +132,7 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
       `adds a rule${terms.expiresAt ? ' that expires' : ''}`,
       terms.effect === 'allow',
     );
-    return addRules(call.agent, [terms])[0] as Rule;
+    return addRules(call.agent, [withProjects(call, terms)])[0] as Rule;
   },
 
   async 'policy.suggest'({ agent: { store, paths } }) {

@@ -19,6 +19,7 @@ import { callersEnvironment, environmentPlan } from './environment';
 import { acceptTool, agentsGit, pinDoubt, realTool } from './real-tool';
 import type { Run } from './runs';
 import { ownTokensIn } from './seal-gh';
+import { excuseSlip } from './slips';
 
 /** A supervising shim, or a version manager that stays as its tool's parent. */
 const STARTER = /^(cw-runner|volta(-shim)?)$/;
@@ -33,7 +34,8 @@ const LOGS_IN_TO = new Map([
 export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['params']): Promise<Plan> {
   const { agent } = call;
   const env = callersEnvironment(call.env);
-  const inspection = await inspect({ tool, args, cwd: call.cwd, env }, agentsGit(agent));
+  const found = await inspect({ tool, args, cwd: call.cwd, env }, agentsGit(agent));
+  const inspection = found.isSlip ? await excuseSlip({ call, tool, args, inspection: found }) : found;
   const request: Request = { call, tool, args, inspection, administrative: inspection.traits.includes('login') };
   const { path, changed } = await realTool(call, tool);
 

@@ -21,7 +21,7 @@ interface Examination {
   tools: HardenedTools;
 }
 
-const NOTHING_HARDENED = warning('shims', 'no tool is hardened', 'Run `cw harden gh git`.');
+const NOTHING_HARDENED = warning('shims', 'no tool is hardened', 'Run `cw setup`, or `cw harden gh git`.');
 
 function failure(check: string, error: unknown): Finding {
   // This module is bundled apart from the client, whose errors are of another copy of the class.

@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../diagnostics/error';
-import { pathFrom, type Step } from './shell-line';
+import { filesFound } from './searches';
+import { pathFrom, type Step, UNTOLD } from './shell-line';
 
 const PRINTS =
   /^(cat|tac|nl|head|tail|less|more|bat|batcat|strings|xxd|od|hexdump|base(32|64|nc)|cut|sort|uniq|paste|rev|fold|column|pr|diff|comm|iconv|dd|source|\.|view|vim?|nvim|nano)$/;
@@ -17,7 +18,12 @@ const SILENT: [RegExp, RegExp][] = [
   [/^rg$/, /^(-[qcl]|--(quiet|count|files|files-with-matches))$/],
   [/^sed$/, /^(-[a-zA-Z]*i|--in-place)/],
 ];
+const RECURSIVE = /^(-[a-zA-Z]*[rR][a-zA-Z]*|--(dereference-)?recursive)$/;
+const MAX_PATH = 4096;
 const MAX_MATCHES = 200;
+
+const isSilent = (name: string, args: string[]): boolean =>
+  SILENT.some(([program, flag]) => program.test(name) && args.some((arg) => flag.test(arg)));
 
 function operandsRead({ name, args }: Step): string[] {
   const operands = args.filter((arg) => !arg.startsWith('-'));
@@ -32,7 +38,7 @@ function operandsRead({ name, args }: Step): string[] {
     return [...script.matchAll(/(?:open|read\w*|Path|_contents)\(\s*["']([^"']+)/g)].map(([, path = '']) => path);
   }
   if (!FILTERS.test(name)) return [];
-  if (SILENT.some(([program, flag]) => program.test(name) && args.some((arg) => flag.test(arg)))) return [];
+  if (isSilent(name, args)) return [];
   const isValue = (index: number): boolean =>
     /^(-[ABCmeg]|--(regexp|expression|exclude|include|glob))$/.test(args[index - 1] ?? '');
   const files = args.filter((arg, index) => !arg.startsWith('-') && !isValue(index));
@@ -52,9 +58,37 @@ function matching(path: string): string[] {
     .map((name) => join(dirname(path), name));
 }
 
+/** `{a,b}`, as far as MAX_MATCHES. */
+function withBraces(path: string): string[] {
+  const paths = [path];
+  for (const each of paths) {
+    const [whole, choices = ''] = /\{([^{},]*,[^{}]*)\}/.exec(each) ?? [];
+    if (whole && paths.length < MAX_MATCHES)
+      paths.push(...choices.split(',', MAX_MATCHES).map((choice) => each.replace(whole, () => choice)));
+  }
+  return paths;
+}
+
+/** Of `grep -r`, and of an rg that looks into hidden files. One that picks its files by name is left alone. */
+function filesSearched(step: Step, operands: string[]): string[] {
+  const { name, args, cwd, env } = step;
+  const has = (flag: RegExp): boolean => args.some((arg) => flag.test(arg));
+  const descends = name === 'rg' ? has(/^(--hidden|-\.|-uuu?)$/) : /^[ef]?grep$/.test(name) && has(RECURSIVE);
+  if (!descends || isSilent(name, args) || has(/^(--(include|exclude|glob|type)(=|$)|-[gt]$)/)) return [];
+  const given = args.filter((_arg, index) => /^(-e|--regexp)$/.test(args[index - 1] ?? ''));
+  const first = args.filter((arg, index) => !arg.startsWith('-') && !/^-[ABCm]$/.test(args[index - 1] ?? ''))[0];
+  const patterns = given.length > 0 ? given : [first ?? UNTOLD];
+  if (patterns.some((pattern) => pattern.includes(UNTOLD))) return [];
+  const ignoresCase = has(/^(-[a-zA-Z]*i[a-zA-Z]*|--ignore-case)$/);
+  const folders = (operands.length > 0 ? operands : ['.']).slice(0, 10).flatMap((path) => pathFrom(cwd, path) ?? []);
+  return folders.flatMap((folder) => filesFound({ folder, patterns, ignoresCase }, env));
+}
+
 /** The files whose content a command would show, copy or send. Listing, testing or writing a file is no read. */
 export function filesRead(step: Step): string[] {
   // CmdWarden's own commands are how a secret gets from a file into the vault.
   const inputs = /^(cw|cmdwarden|wc)$/.test(step.name) ? [] : step.inputs;
-  return [...inputs, ...operandsRead(step)].flatMap((path) => pathFrom(step.cwd, path) ?? []).flatMap(matching);
+  const operands = operandsRead(step).flatMap((path) => (path.length > MAX_PATH ? path : withBraces(path)));
+  const named = [...inputs, ...operands].flatMap((path) => pathFrom(step.cwd, path) ?? []).flatMap(matching);
+  return [...named, ...filesSearched(step, operands)];
 }

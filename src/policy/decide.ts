@@ -1,4 +1,5 @@
 import { PLACE_FIELDS, type Target } from '../classify/types';
+import { projectsIn } from '../secrets/types';
 import { DEFAULT_LEVELS, DEFAULT_RULES, MATRIX } from './defaults';
 import { matchesPattern } from './pattern';
 import { type Decision, EFFECTS, type Level, LEVELS, type Policy, type Question, type Rule } from './types';
@@ -97,8 +98,10 @@ function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
   return FITS.find((fit) => fits.includes(fit)) ?? 'all';
 }
 
-function secretFit({ secret }: Rule, { secrets = [] }: Target): Fit {
+function secretFit({ secret, projects = ['*'] }: Rule, target: Target): Fit {
   if (secret === undefined) return 'all';
+  if (!projects.includes('*') && projectsIn(target).some((project) => !projects.includes(project))) return 'none';
+  const { secrets = [] } = target;
   const within = secrets.filter((name) => secret.split(',').some((pattern) => matchesPattern(pattern, name)));
   return within.length === 0 ? 'none' : within.length === secrets.length ? 'all' : 'some';
 }
