@@ -18,11 +18,25 @@ const MAX_UNREAD_BYTES = 4 * MAX_REQUEST_BYTES;
 
 interface Unfinished {
   size: number;
+  /** When it is late, by `performance.now`. */
+  dueAt: number;
   refuse(error: CwError): void;
 }
 
 /** Oldest first. A real caller sends its request at once, so the oldest and the largest make way. */
 const unfinished = new Set<Unfinished>();
+
+let lateTimer: NodeJS.Timeout | undefined;
+
+/** One timer for all, since nearly every request is there before one of its own could be set. */
+function refuseLate(): void {
+  lateTimer = undefined;
+  for (const line of unfinished) {
+    const left = line.dueAt - performance.now();
+    if (left > 0) return void (lateTimer = setTimeout(refuseLate, left).unref());
+    line.refuse(new CwError('CW_PROTOCOL', 'the request did not arrive in time'));
+  }
+}
 
 function shedLoad(): void {
   const all = [...unfinished];
@@ -45,13 +59,12 @@ function readLine(socket: Socket, isDue: boolean): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     const settle = (value: unknown): void => {
-      clearTimeout(timer);
       unfinished.delete(line);
       socket.off('data', onData).off('end', onEnd).off('close', onEnd);
       if (value instanceof CwError) reject(value);
       else resolve(value);
     };
-    const line: Unfinished = { size: 0, refuse: settle };
+    const line: Unfinished = { size: 0, dueAt: performance.now() + REQUEST_PATIENCE_MS, refuse: settle };
     const onEnd = (): void => settle(line.size > 0 ? null : undefined);
     const onData = (chunk: Buffer): void => {
       const end = chunk.indexOf(NEWLINE);
@@ -60,14 +73,13 @@ function readLine(socket: Socket, isDue: boolean): Promise<unknown> {
       if (line.size > MAX_REQUEST_BYTES)
         settle(new CwError('CW_LIMIT', `a request may hold ${MAX_REQUEST_BYTES >> 20} MB`));
       else if (end < 0) shedLoad();
-      else settle(parseLine(Buffer.concat(chunks)));
+      else settle(parseLine(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]!));
     };
-    const onLate = (): void => settle(new CwError('CW_PROTOCOL', 'the request did not arrive in time'));
-    const timer = isDue ? setTimeout(onLate, REQUEST_PATIENCE_MS) : undefined;
     if (socket.closed) return settle(undefined);
     socket.on('data', onData).on('end', onEnd).on('close', onEnd);
-    if (isDue) unfinished.add(line);
-    shedLoad();
+    if (!isDue) return;
+    lateTimer ??= setTimeout(refuseLate, REQUEST_PATIENCE_MS).unref();
+    if (unfinished.add(line).size > MAX_UNFINISHED) shedLoad();
   });
 }
 
@@ -84,14 +96,16 @@ export function serve(agent: Agent, socket: Socket): void {
     if (socket.writable) socket.write(`${JSON.stringify({ ...frame, build: agent.build })}\n`);
   };
   // A caller that has stopped sending has hung up, but can still be told that its request was cut short.
-  socket.on('error', () => undefined).on('end', () => setImmediate(() => socket.end()));
+  socket.on('error', () => undefined).on('end', () => setImmediate(() => socket.writable && socket.end()));
   converse(agent, socket, send)
+    // The system has the whole answer. Waiting for the caller to hang up would compete with the start of its tool.
+    .then(() => socket.writableLength === 0 && socket.destroy())
     .catch((error: unknown) => {
       if (toCwError(error).code === 'CW_INTERNAL') console.error(new Date(), error);
       send(errorFrame(error));
     })
     .finally(() => {
-      if (socket.closed) return;
+      if (socket.destroyed) return;
       const timer = setTimeout(() => socket.destroy(), REQUEST_PATIENCE_MS);
       socket.once('close', () => clearTimeout(timer)).end();
     });

@@ -29,6 +29,28 @@ export const DISK_FETCH: Command = { ...FETCH, argv: [...FETCH.argv, 'disk'] };
 
 const SYSTEM_AUTHORITIES = '/etc/ssl/certs/ca-certificates.crt';
 
+/** With a login in the vault, each run is sealed. */
+const LOGINS = {
+  '.aws/credentials': '[default]\naws_access_key_id = AKIAFAKE\naws_secret_access_key = fake-secret\n',
+  '.azure/msal_token_cache.json': '{"RefreshToken": {"user": {"secret": "fake-refresh-token"}}}',
+  '.docker/config.json': '{"auths": {"registry.example.com": {"identitytoken": "fake-identity-token"}}}',
+  '.npmrc': '//registry.example.com/:_authToken=fake-npm-token\n',
+  '.kube/config': `current-context: main
+contexts: [{ name: main, context: { cluster: main, user: main } }]
+clusters: [{ name: main, cluster: { server: 'https://cluster.example.com' } }]
+users: [{ name: main, user: { token: fake-cluster-token } }]`,
+};
+
+/** Hardens /bin/true under each name, with a login. Returns the folder of those tools, which joins PATH. */
+export async function hardenInstantTools(world: World, tools: string[]): Promise<string> {
+  const folder = world.mkdir('instant');
+  for (const tool of tools) symlinkSync('/bin/true', join(folder, tool));
+  world.env.PATH = `${world.paths.bin}:${folder}:${world.env.PATH}`;
+  for (const [path, content] of Object.entries(LOGINS)) world.write(path, content, 0o600);
+  await world.terminal.ok(['cw', 'harden', ...tools]);
+  return folder;
+}
+
 /** A hardened world with a clone, and beside its HOME a copy from before `cw harden`, for the bare tools. */
 export class Machine {
   private readonly bareEnv: Record<string, string>;

@@ -13,6 +13,7 @@ import { network } from './sections/network';
 import { packs } from './sections/packs';
 import { peers } from './sections/peers';
 import { proxy } from './sections/proxy';
+import { scale } from './sections/scale';
 import { scan } from './sections/scan';
 import { secrets } from './sections/secrets';
 import { shim } from './sections/shim';
@@ -31,6 +32,7 @@ const SECTIONS: Record<string, Section> = {
   scan,
   secrets,
   packs,
+  scale,
 };
 
 function usage(problem: string): never {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { shellQuote } from '../src/diagnostics/printable';
 import type { World } from '../test/rig/world';
+import { several } from './stock';
 
 export interface Variant {
   argv: string[];
@@ -19,6 +20,8 @@ export interface Schedule {
   /** Rounds that come first, and are checked but not counted. */
   warmUps?: number;
   place?: Place;
+  /** For variants that build on each other. */
+  inOrder?: boolean;
 }
 
 export const SILENT = /^$/;
@@ -52,10 +55,10 @@ function timedRun({ argv, env = {}, before }: Variant): string {
 export async function race<Name extends string>(
   world: World,
   variants: Record<Name, Variant>,
-  { rounds, warmUps = 2, place = (argv) => world.terminal.ok(argv) }: Schedule,
+  { rounds, warmUps = 2, inOrder, place = (argv) => world.terminal.ok(argv) }: Schedule,
 ): Promise<Record<Name, number[]>> {
   const names = Object.keys(variants) as Name[];
-  const order = shuffledRounds(names, warmUps + rounds);
+  const order = inOrder ? several(warmUps + rounds, () => names).flat() : shuffledRounds(names, warmUps + rounds);
   const lines = [
     'exec 4>"$0.results"',
     ...names.map((name, index) => `run${index}() {\n${timedRun(variants[name])}\n}`),
@@ -66,14 +69,16 @@ export async function race<Name extends string>(
 
   const fields = world.read(`${script}.results`).split('\0');
   const samples = Object.fromEntries(names.map((name) => [name, [] as number[]])) as Record<Name, number[]>;
+  const failures = new Set<string>();
   for (const [index, name] of order.entries()) {
     const [status, start, end] = (fields[2 * index] ?? '').split(' ');
     const output = fields[2 * index + 1] ?? '';
     const { argv, output: expected } = variants[name];
     if (status !== '0' || !expected.test(output)) {
-      throw new Error(`${name}: \`${argv.join(' ')}\` should print ${expected}, and ended with ${status}:\n${output}`);
+      failures.add(`${name}: ${argv[0]} should print ${expected}, and ended with ${status}:\n${output.slice(-1000)}`);
     }
     if (index >= warmUps * names.length) samples[name].push(Math.round((Number(end) - Number(start)) * 1e6) / 1e3);
   }
+  if (failures.size > 0) throw new Error([...failures].join('\n'));
   return samples;
 }

@@ -108,7 +108,8 @@ export class Launchers {
       if (this.programs.size >= MAX_REMEMBERED) this.programs.clear();
       const image = platform.image(pid);
       program = programOf(name, image, (path) => attempt(() => platform.comparablePath(realpathSync.native(path))));
-      program.harness = guardedHarness(image.env, pid) ?? program.harness;
+      const harness = guardedHarness(image.env, pid);
+      if (harness) program = { ...program, harness };
       this.programs.set(imageId, program);
     }
     return program;

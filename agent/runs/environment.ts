@@ -42,7 +42,7 @@ export function callersEnvironment(env: Environment): Environment {
 export function environmentPlan(has: Environment, base: Environment, changes: Environment): NonNullable<Plan['env']> {
   const restorable = Object.keys(changes).filter((name) => !TOKEN_NAMES.includes(name));
   const replaced = restorable.map((name): Replacement => [name, base[name] ?? null, changes[name] ?? null]);
-  const wanted: Environment = { ...base, ...changes };
+  const wanted: Environment = { ...(base !== has && base), ...changes };
   if (Object.keys(changes).length > 0) wanted[REPLACED] = JSON.stringify(replaced);
   const differing = Object.keys(wanted).filter((name) => wanted[name] !== has[name]);
   return Object.fromEntries(differing.map((name) => [name, wanted[name] ?? null]));

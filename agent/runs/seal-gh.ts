@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
@@ -44,13 +44,7 @@ export async function sharedConfig(agent: Agent, source: string, logins: Login[]
   const socket = await agent.broker.openGhChannel();
   const stamps = ['config.yml', 'hosts.yml'].map((name) => pinStamp(join(source, name)));
   const parent = join(agent.paths.run, 'gh');
-  const folder = join(
-    parent,
-    createHash('sha256')
-      .update(JSON.stringify([stamps, logins, socket]))
-      .digest('hex')
-      .slice(0, 16),
-  );
+  const folder = join(parent, hash('sha256', JSON.stringify([stamps, logins, socket])).slice(0, 16));
   if (existsSync(join(folder, 'config.yml'))) return folder;
 
   mkdirSync(parent, { recursive: true });

@@ -1,19 +1,16 @@
-import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
-import { linkOf, nextLine } from '../../src/audit/chain';
-import { linesOf, segmentPath, segments } from '../../src/audit/segments';
+import { segments } from '../../src/audit/segments';
 import { waitFor } from '../../src/demo/wait';
 import { openBrowser } from '../../test/rig/browser';
 import { Screen } from '../../test/rig/screen';
-import { PASSPHRASE, type World, type WorldLauncher } from '../../test/rig/world';
+import { type World, type WorldLauncher } from '../../test/rig/world';
 import { Machine, PR_LIST } from '../machine';
 import type { Row, Section, Table } from '../report';
 import { median, minus, spread } from '../statistics';
+import { fillLog, ROWS_PER_SEGMENT } from '../stock';
 import { race, SILENT } from '../timer';
 
-const ROWS_PER_SEGMENT = 16_000;
-const MONTH_MS = 30 * 24 * 3600_000;
 /** The most that the shim's overhead may grow by and count as unchanged, since runs differ by about as much. */
 const UNCHANGED_MS = 1;
 
@@ -66,26 +63,6 @@ async function inGate(world: World, harness: WorldLauncher, rounds: number): Pro
   });
   await screen.tmux('kill-server');
   return samples;
-}
-
-/** Copies of a real row, over a month. They start a chain of their own, which keeps the log's cap from dropping them. */
-async function fillLog(world: World, count: number): Promise<void> {
-  await world.terminal.ok('gh pr list && cw agent stop');
-  const last = linesOf(readFileSync(segments(world.paths.audit).at(-1)!)).at(-1)!;
-  const { v: _version, seq: _seq, hash: _hash, ...row } = JSON.parse(last);
-  let link = { ...linkOf(last)!, hash: '' };
-  for (let first = 0; first < count; first += ROWS_PER_SEGMENT) {
-    const path = segmentPath(world.paths.audit, link.seq + 1);
-    const lines = Array.from({ length: Math.min(ROWS_PER_SEGMENT, count - first) }, (_, index) => {
-      const time = new Date(Date.now() - MONTH_MS * (1 - (first + index) / count)).toISOString();
-      const next = nextLine(link, { ...row, time, args: ['pr', 'view', `${first + index}`] });
-      link = next;
-      return next.line;
-    });
-    appendFileSync(path, lines.join(''));
-    world.own(path);
-  }
-  await world.terminal.ok('cw unlock --stdin', { input: PASSPHRASE });
 }
 
 async function overhead(machine: Machine, rounds: number): Promise<number[]> {
@@ -173,7 +150,7 @@ export const desktopConsole: Section = ({ quick }) =>
     await page.getByRole('heading', { name: 'Passkeys' }).waitFor();
     const cards = await cardTimes(harness, rounds, () => painted(page, '.card'));
     await page.goto('about:blank');
-    await fillLog(world, rows);
+    await fillLog(world, rows, 'own');
     const long = await withLongLog(machine, page, rounds);
     if (segments(world.paths.audit).length < rows / ROWS_PER_SEGMENT) throw new Error('rows of the log were dropped');
     return [

@@ -1,6 +1,5 @@
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { Machine } from '../machine';
+import { hardenInstantTools, Machine } from '../machine';
 import type { Row, Section } from '../report';
 import { median, minus, spread } from '../statistics';
 import { EMPTY_NODE, race, SILENT, type Variant } from '../timer';
@@ -18,28 +17,14 @@ const READS = [
   'ssh -T git@github.com',
 ].map((line) => line.split(' ') as [string, ...string[]]);
 
-/** With a login in the vault, each run is sealed. */
-const LOGINS = {
-  '.aws/credentials': '[default]\naws_access_key_id = AKIAFAKE\naws_secret_access_key = fake-secret\n',
-  '.azure/msal_token_cache.json': '{"RefreshToken": {"user": {"secret": "fake-refresh-token"}}}',
-  '.docker/config.json': '{"auths": {"registry.example.com": {"identitytoken": "fake-identity-token"}}}',
-  '.npmrc': '//registry.example.com/:_authToken=fake-npm-token\n',
-  '.kube/config': `current-context: main
-contexts: [{ name: main, context: { cluster: main, user: main } }]
-clusters: [{ name: main, cluster: { server: 'https://cluster.example.com' } }]
-users: [{ name: main, user: { token: fake-cluster-token } }]`,
-};
-
 /** Each tool is /bin/true, so that all the time that is added is the shim's. */
 export const packs: Section = ({ quick }) =>
   Machine.with({ instantGh: true }, async (machine) => {
     const { world } = machine;
-    const others = READS.slice(1).map(([tool]) => tool);
-    const folder = world.mkdir('instant');
-    for (const tool of others) symlinkSync('/bin/true', join(folder, tool));
-    world.env.PATH = `${world.paths.bin}:${folder}:${world.env.PATH}`;
-    for (const [path, content] of Object.entries(LOGINS)) world.write(path, content, 0o600);
-    await world.terminal.ok(['cw', 'harden', ...others]);
+    await hardenInstantTools(
+      world,
+      READS.slice(1).map(([tool]) => tool),
+    );
 
     const variants: Record<string, Variant> = { node: EMPTY_NODE, bare: { argv: ['/bin/true'], output: SILENT } };
     for (const [tool, ...args] of READS) {

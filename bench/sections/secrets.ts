@@ -5,6 +5,7 @@ import type { World } from '../../test/rig/world';
 import { Machine } from '../machine';
 import type { Row, Section, Table } from '../report';
 import { median, spread } from '../statistics';
+import { request, several } from '../stock';
 import { race, SILENT, type Variant } from '../timer';
 import { installPeer, PEERS, SECRET, type Wrap } from './peers';
 
@@ -18,13 +19,9 @@ const valueOf = (index: number): string => `sk-${createHash('sha256').update(`${
 const cwOf = (world: World): string => join(world.paths.bin, 'cw');
 
 /** In one request, as `cw env import` saves them. */
-async function fill(world: World, socket: string, count: number): Promise<void> {
-  const secrets = Array.from({ length: count }, (_, index) => ({ name: nameOf(index), value: valueOf(index) }));
-  const input = `${JSON.stringify({ method: 'secrets.save', params: { secrets, force: true }, cwd: '/', env: {} })}\n`;
-  const client = `const agent = require('net').connect(process.argv[1]);
-    process.stdin.pipe(agent, { end: false }); agent.pipe(process.stdout)`;
-  const answer = await world.terminal.ok([process.execPath, '-e', client, socket], { input });
-  if (!answer.startsWith('{"result"')) throw new Error(answer);
+function fill(world: World, count: number, paths = world.paths): Promise<void> {
+  const secrets = several(count, (index) => ({ name: nameOf(index), value: valueOf(index) }));
+  return request(world, 'secrets.save', [{ secrets, force: true }], paths);
 }
 
 async function start(world: World, rounds: number): Promise<Table> {
@@ -115,13 +112,13 @@ async function masking(world: World, megabytes: number, rounds: number): Promise
 async function vaultSize(world: World, rounds: number): Promise<Table> {
   const variants: Record<string, Variant> = {};
   for (const count of [10, LARGE_VAULT]) {
-    const { root, socket, bin } = await world.newHome(`home-${count}`);
+    const paths = await world.newHome(`home-${count}`);
     await world.terminal.ok('cw unlock --stdin && cw harden git --keep-login', {
       input: 'passphrase',
-      env: { CW_HOME: root, PATH: barePath(world) },
+      env: { CW_HOME: paths.root, PATH: barePath(world) },
     });
-    await fill(world, socket, count);
-    variants[count] = { argv: [join(bin, 'cw'), 'inject', `+${nameOf(7)}`, '--', TRUE], output: SILENT };
+    await fill(world, count, paths);
+    variants[count] = { argv: [join(paths.bin, 'cw'), 'inject', `+${nameOf(7)}`, '--', TRUE], output: SILENT };
   }
   const times = await race(world, variants, { rounds });
   const rows = Object.entries(times).map(([count, samples]): Row => {
@@ -137,7 +134,7 @@ const barePath = (world: World): string => world.env.PATH!.replace(`${world.path
 export const secrets: Section = ({ quick }) =>
   Machine.with({}, async ({ world }) => {
     const tables = [await start(world, quick ? 3 : 20)];
-    await fill(world, world.paths.socket, MASKED_SECRETS);
+    await fill(world, MASKED_SECRETS);
     return [
       ...tables,
       await masking(world, quick ? 200 : 2000, quick ? 2 : 5),

@@ -1,6 +1,4 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
-import { programText } from '../../src/demo/launcher/program';
 import { commandLine } from '../../src/diagnostics/printable';
 import type { RuleTerms } from '../../src/policy/types';
 import { Screen } from '../../test/rig/screen';
@@ -8,6 +6,7 @@ import type { World } from '../../test/rig/world';
 import { type Command, DISK_FETCH, Machine, PR_LIST, REV_PARSE } from '../machine';
 import type { Row, Section } from '../report';
 import { median, minus, spread } from '../statistics';
+import { request, several } from '../stock';
 import { EMPTY_NODE, race, type Schedule, SILENT, type Variant } from '../timer';
 
 type Case = Command & { label: string; class: 'local' | 'read' | 'write' };
@@ -70,24 +69,6 @@ async function measure(machine: Machine, setting: string, cases: Case[], schedul
   });
 }
 
-/** Runs inside the world, as text: what `cw policy deny` sends, without a start of `cw` for each rule. */
-async function sendRules(): Promise<void> {
-  const { connect } = process.getBuiltinModule('node:net');
-  const { json, text } = process.getBuiltinModule('node:stream/consumers');
-  for (const params of (await json(process.stdin)) as RuleTerms[]) {
-    const socket = connect(process.argv[1]!);
-    socket.write(`${JSON.stringify({ method: 'policy.addRule', params, cwd: process.cwd(), env: process.env })}\n`);
-    const answer = await text(socket);
-    if (!JSON.parse(answer).result) throw new Error(answer);
-  }
-}
-
-async function addRules({ terminal, paths }: World, terms: (index: number) => Partial<RuleTerms>): Promise<void> {
-  const rules = Array.from({ length: RULES }, (_, index) => ({ effect: 'deny', ...terms(index) }));
-  const sender = [process.execPath, '-e', programText(sendRules), basename(paths.socket)];
-  await terminal.ok(sender, { cwd: paths.run, input: JSON.stringify(rules) });
-}
-
 /** In a pane right under the tmux server, whose session the enrolled terminal is attached to. */
 async function inTmux(world: World, argv: string[]): Promise<void> {
   const screen = await Screen.open(world, { as: null });
@@ -117,9 +98,10 @@ export const shim: Section = async ({ quick }) => {
     }
   });
 
-  const crowded = (setting: string, hosts: number, terms?: Parameters<typeof addRules>[1]): Promise<Row[]> =>
+  const crowded = (setting: string, hosts: number, terms?: (index: number) => Partial<RuleTerms>): Promise<Row[]> =>
     Machine.with({ instantGh: true, hosts }, async (machine) => {
-      if (terms) await addRules(machine.world, terms);
+      const rules = terms ? several(RULES, (index): RuleTerms => ({ effect: 'deny', ...terms(index) })) : [];
+      await request(machine.world, 'policy.addRule', rules);
       return measure(machine, setting, USUAL, { rounds });
     });
   rows.push(

@@ -1,4 +1,4 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac, hash as digestOf } from 'node:crypto';
 import { attempt } from '../diagnostics/error';
 import { assertKnownVersion, readJson } from '../home/files';
 import type { AuditRow } from './types';
@@ -15,7 +15,7 @@ export const START: Link = { seq: 0, hash: '' };
 const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}\r?$/;
 
 function hashOf(previous: string, body: string): string {
-  return createHash('sha256').update(previous).update(body).digest('hex');
+  return digestOf('sha256', previous + body);
 }
 
 /** A row's hash covers the hash before it and the row's own text up to that field. */

@@ -65,8 +65,17 @@ const RUN_VERB = /^(run|run-script|start|test|t)$/;
 const INSTALL_VERB =
   /^(i|in|ins.*|isnt.*|it|ci|cit|ic|sit|clean-install.*|add|up|update|udpate|upgrade|rebuild|rb|link|ln|dedupe|ddp|sync|require)$/;
 
+const MAX_WRAPPERS = 256;
+/** A wrapper that is no script is the same program whatever its arguments, and every shim is one. */
+const wrappers = new Map<string, Program>();
+
 export function programOf(processName: string, image: ProcessImage, realPath: RealPath): Program {
-  const program = plainProgram(processName, image, realPath);
+  const file = `${image.executable}\0${processName}\0${image.privileged}`;
+  const program = wrappers.get(file) ?? plainProgram(processName, image, realPath);
+  if (program.role === 'wrapper' && program.key.startsWith('exe:')) {
+    if (wrappers.size >= MAX_WRAPPERS) wrappers.clear();
+    wrappers.set(file, program);
+  }
   if (!image.macos) return program;
   const { responsible } = image.macos;
   return { ...onMacos(program, image), responsible: responsible && programOf('', responsible, realPath) };

@@ -1,6 +1,7 @@
 import { PLACE_FIELDS, type Target } from '../classify/types';
 import { projectsIn } from '../secrets/types';
 import { DEFAULT_LEVELS, DEFAULT_RULES, MATRIX } from './defaults';
+import { narrowed } from './narrowed';
 import { matchesPattern } from './pattern';
 import { type Decision, EFFECTS, type Level, LEVELS, type Policy, type Question, type Rule } from './types';
 
@@ -19,8 +20,10 @@ export function levelOf(
 
 /** Finding a target can take a call to git, so it is looked for only when it can change the decision. */
 export function dependsOnTarget(policy: Policy, question: Untargeted, now: number): boolean {
-  return rulesFor(policy, question, now).some(
-    (rule) => rule.branch ?? rule.secret ?? (rule.offDefaultBranch || PLACE_FIELDS.some((field) => rule[field])),
+  return rulesFor(policy, question).some(
+    (rule) =>
+      fitsCommand(rule, question, now) &&
+      (rule.branch ?? rule.secret ?? (rule.offDefaultBranch || PLACE_FIELDS.some((field) => rule[field]))),
   );
 }
 
@@ -32,8 +35,8 @@ export function decide(policy: Policy, question: Question, now: number): Decisio
   if (effect === 'deny') return byLevel;
 
   let strictest: Decision | undefined;
-  for (const rule of rulesFor(policy, question, now)) {
-    const decision = applyRule(rule, question, byLevel);
+  for (const rule of rulesFor(policy, question, question.target.repo)) {
+    const decision = fitsCommand(rule, question, now) ? applyRule(rule, question, byLevel) : undefined;
     if (decision && (!strictest || EFFECTS.indexOf(decision.effect) > EFFECTS.indexOf(strictest.effect))) {
       strictest = decision;
     }
@@ -53,21 +56,21 @@ function applyRule(rule: Rule, question: Question, { level }: Decision): Decisio
   return undefined;
 }
 
-function rulesFor(policy: Policy, question: Untargeted, now: number): Rule[] {
-  const applies = (rule: Rule): boolean =>
-    (rule.tool === undefined || rule.tool === question.tool) &&
-    // Only a rule that names a command or the class reaches local commands.
-    (rule.classes?.includes(question.class) ?? (question.class !== 'local' || rule.command !== undefined)) &&
-    (rule.command?.every((word, index) => word === question.command[index]) ?? true) &&
-    (rule.kind === undefined || rule.kind === question.kind) &&
-    (rule.launcher === undefined || matchesPattern(rule.launcher, question.launcher)) &&
-    (rule.flags?.every((flag) => question.flags.includes(flag)) ?? true) &&
-    !rule.withoutFlags?.some((flag) => question.flags.includes(flag)) &&
-    (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now);
+function fitsCommand(rule: Rule, { command, flags }: Untargeted, now: number): boolean {
+  return (
+    (rule.command?.every((word, index) => word === command[index]) ?? true) &&
+    (rule.flags?.every((flag) => flags.includes(flag)) ?? true) &&
+    !rule.withoutFlags?.some((flag) => flags.includes(flag)) &&
+    (rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now)
+  );
+}
+
+function rulesFor(policy: Policy, question: Untargeted, repo?: string): Rule[] {
   // A default rule eases the Trusted level only: a person who lowers their own level means it.
-  const defaults = levelOf(policy, question) === 'trusted' ? DEFAULT_RULES.filter(applies) : [];
+  const defaults = levelOf(policy, question) === 'trusted' ? DEFAULT_RULES : [];
+  const within = (rules: readonly Rule[] = []): readonly Rule[] => narrowed(rules, question, repo);
   // The team's come first, so that of two equally strict rules it is the one that is named.
-  return [...(policy.team?.rules.filter(applies) ?? []), ...policy.rules.filter(applies), ...defaults];
+  return within(policy.team?.rules).concat(within(policy.rules), within(defaults));
 }
 
 /** How much of what a command acts on lies within a rule, from the worst fit to the best. */
@@ -77,14 +80,6 @@ type Fit = (typeof FITS)[number];
 function targetFit(rule: Rule, { target, class: commandClass }: Question): Fit {
   // The broker checks each read against the rules, so only a change with an untold target is in doubt.
   const untold: Fit = commandClass === 'local' || commandClass === 'read' ? 'none' : 'maybe';
-  // A long policy is mostly about other repositories, so those are ruled out first.
-  const { repo } = target;
-  if (
-    rule.repo !== undefined &&
-    repo !== '*' &&
-    (repo === undefined ? untold === 'none' : !matchesPattern(rule.repo, repo))
-  )
-    return 'none';
   const places = PLACE_FIELDS.map((field): Fit => {
     const [pattern, value] = [rule[field], target[field]];
     if (pattern === undefined) return 'all';
