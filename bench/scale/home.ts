@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createServer as createPlainServer, type RequestListener } from 'node:http';
 import { createServer } from 'node:https';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { tools as realTools } from '../../test/rig/tools';
 import { PASSPHRASE, type World, type WorldLauncher } from '../../test/rig/world';
 import { hardenInstantTools } from '../machine';
 import { fillLog, request, several } from '../stock';
@@ -102,6 +103,7 @@ export async function furnish(world: World, sizes: Sizes): Promise<WorldLauncher
     TEAM: await publishTeamPolicy(world, sizes['team rules']),
     HARNESS: join(world.root, 'launchers/node_modules/@anthropic-ai/claude-code/cli.js'),
     TOOLS: `${world.paths.bin}:${tools}:${world.bin}`,
+    REAL_GH: dirname(realTools.gh),
     WORDS: several(sizes.arguments, (n) => `file-${n}`).join(' '),
     WAITING: `${sizes['waiting requests']}`,
   });

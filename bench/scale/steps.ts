@@ -127,7 +127,7 @@ export const STEPS: Step[] = [
 /** These run once, after all else. */
 export const LAST_STEPS: Step[] = [
   ['cw audit export $COLLECTOR', DONE],
-  ['cw try', /./, 'cw audit export --off'],
+  ['PATH=$REAL_GH:$PATH cw try', /harness/, 'cw audit export --off'],
   ['cw uninstall --yes --export ~/secrets.json', DONE],
   [`${OWN_TOOLS} cw setup --yes ${PASSPHRASE}`, DONE, 'hash -r'],
 ];
