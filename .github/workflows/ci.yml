@@ -33,14 +33,15 @@ jobs:
   platform:
     name: ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.image }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
         include:
           # The addon needs the glibc that it was built with, so Linux builds on an old one.
-          - { platform: linux-x64, runner: ubuntu-22.04 }
-          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
+          - { platform: linux-x64, runner: ubuntu-24.04, image: 'rust:1-bookworm' }
+          - { platform: linux-arm64, runner: ubuntu-24.04-arm, image: 'rust:1-bookworm' }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64, runner: windows-2022 }

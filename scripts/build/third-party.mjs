@@ -15,7 +15,9 @@ function licenceTexts(folder) {
 
 function npmPackage(folder) {
   const { name, version, license, licenses } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const licence = license ?? licenses?.map(({ type }) => type).join(' OR ');
+  // Old packages give a list, of names or of objects.
+  const names = [license ?? licenses].flat().map((each) => each.type ?? each);
+  const licence = names.join(' OR ').replace('Apache2', 'Apache-2.0');
   return { purl: `pkg:npm/${name.replace('@', '%40')}@${version}`, name, version, licence, folder };
 }
 

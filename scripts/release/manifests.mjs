@@ -1,10 +1,11 @@
 // Homebrew's, Scoop's and winget's manifests. `asset` gives a release file's `url` and `sha256`.
 import { stringify } from 'yaml';
 import { packageJson } from '../build/project.mjs';
-import { fileNames, PUBLISHER } from './names.mjs';
+import { fileNames, PUBLISHER, SYNOPSIS } from './names.mjs';
 
 const { name, version, description, license, bin } = packageJson;
 const WINGET_ID = `${PUBLISHER}.CmdWarden`;
+const WINGET_SCHEMA = '1.9.0';
 const BEFORE_REMOVAL = 'Before you remove it, run `cw uninstall` to put your logins back.';
 
 function homebrew(homepage, asset) {
@@ -15,7 +16,7 @@ function homebrew(homepage, asset) {
   const system = (block, os) =>
     [`  ${block} do`, download('on_arm', `${os}-arm64`), download('on_intel', `${os}-x64`), '  end'].join('\n');
   return `class Cmdwarden < Formula
-  desc "${description.replace(/^A g/, 'G')}"
+  desc "${SYNOPSIS}"
   homepage "${homepage}"
   version "${version}"
   license "${license}"
@@ -34,10 +35,7 @@ ${Object.entries(bin)
   end
 
   def caveats
-    <<~EOS
-      After an upgrade, run \`#{opt_bin}/cw doctor --fix\` to move the shims to the new version.
-      ${BEFORE_REMOVAL}
-    EOS
+    "${BEFORE_REMOVAL}"
   end
 
   test do
@@ -57,7 +55,7 @@ function scoop(homepage, asset) {
     description,
     homepage,
     license,
-    notes: ['After an upgrade, run `& "$dir\\cw.cmd" doctor --fix` to move the shims to it.', BEFORE_REMOVAL],
+    notes: BEFORE_REMOVAL,
     suggest: { 'Node.js': ['nodejs-lts', 'nodejs'] },
     architecture: { '64bit': download('x64'), arm64: download('arm64') },
     extract_dir: 'package',
@@ -69,12 +67,14 @@ function scoop(homepage, asset) {
 
 function winget(homepage, asset) {
   const file = (ManifestType, fields) =>
+    // winget warns of a manifest that does not name its schema.
+    `# yaml-language-server: $schema=https://aka.ms/winget-manifest.${ManifestType}.${WINGET_SCHEMA}.schema.json\n\n` +
     stringify({
       PackageIdentifier: WINGET_ID,
       PackageVersion: version,
       ...fields,
       ManifestType,
-      ManifestVersion: '1.9.0',
+      ManifestVersion: WINGET_SCHEMA,
     });
   const installer = (Architecture) => {
     const { url, sha256 } = asset(fileNames.setup(`win32-${Architecture}`));

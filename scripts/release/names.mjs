@@ -1,8 +1,10 @@
 import { packageJson } from '../build/project.mjs';
 
-const { name, version } = packageJson;
+const { name, version, description } = packageJson;
 
 export const PUBLISHER = 'CmdWarden';
+/** Debian and Homebrew want no article. */
+export const SYNOPSIS = description.replace(/^A g/, 'G');
 export const DEBIAN_CPUS = { x64: 'amd64', arm64: 'arm64' };
 
 /** The files of a release. A platform is Node's name for it, such as `linux-x64`. */

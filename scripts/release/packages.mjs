@@ -15,9 +15,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BuildError, packageJson, root, run } from '../build/project.mjs';
 import { hashOf } from './index.mjs';
-import { DEBIAN_CPUS, fileNames, PUBLISHER } from './names.mjs';
+import { DEBIAN_CPUS, fileNames, PUBLISHER, SYNOPSIS } from './names.mjs';
 
 const { name, version, description, license, type, engines, bin } = packageJson;
+const DETAILS = 'It asks you before a harness writes, and lends a credential to one run.';
 
 /** What `npm pack` takes, with a package.json that has no scripts and that npm refuses on another platform. */
 function stage(folder, dist, [os, cpu]) {
@@ -46,8 +47,9 @@ async function writeDeb(staged, work, cpu, file) {
     mkdirSync(join(tree, folder), { recursive: true });
   for (const [link, target] of Object.entries(bin))
     symlinkSync(`../lib/${name}/${target}`, join(tree, 'usr/bin', link));
-  const licences = ['LICENSE', 'dist/THIRD-PARTY-NOTICES.txt'].map((part) => readFileSync(join(staged, part), 'utf8'));
-  writeFileSync(join(tree, `usr/share/doc/${name}/copyright`), licences.join('\n'));
+  const others = `The licences of the software that it includes are in /usr/lib/${name}/dist/THIRD-PARTY-NOTICES.txt.\n`;
+  const licence = readFileSync(join(staged, 'LICENSE'), 'utf8');
+  writeFileSync(join(tree, `usr/share/doc/${name}/copyright`), `${licence}\n${others}`);
   const bytes = readdirSync(staged, { recursive: true }).reduce(
     (sum, each) => sum + statSync(join(staged, each)).size,
     0,
@@ -65,7 +67,7 @@ async function writeDeb(staged, work, cpu, file) {
     Recommends: `nodejs (>= ${engines.node.replace('>=', '')})`,
     // A Morse code tutor, which also has /usr/bin/cw.
     Conflicts: 'cw',
-    Description: description,
+    Description: `${SYNOPSIS}\n ${DETAILS}`,
   };
   const lines = Object.entries(control).map(([field, value]) => `${field}: ${value}\n`);
   writeFileSync(join(tree, 'DEBIAN/control'), lines.join(''));

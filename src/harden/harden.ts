@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute } from 'node:path';
+import { addApplication } from '../console/application';
 import { addMenuEntry } from '../console/menu-entry';
 import { addStartMenuEntry } from '../console/start-menu';
 import { CwError } from '../diagnostics/error';
@@ -12,7 +13,7 @@ import {
   sourceName,
   vaultLogins,
 } from '../logins/login-list';
-import { isWindows } from '../platform/choose';
+import { isMacos, isWindows } from '../platform/choose';
 import type { Pin } from '../policy/types';
 import { addHelperBlock, gitNeedsGh } from './git-block';
 import { openJournal } from './journal';
@@ -145,6 +146,7 @@ export async function harden(
   if (shims.length > 0) report.changes.push(`wrote the shims ${shims.join(', ')} in ${tilde(paths.bin, env)}`);
   await addShimsToPath(context, journal, report);
   if (isWindows) report.changes.push(...addStartMenuEntry(paths, journal));
+  else if (isMacos) report.changes.push(...addApplication(paths, env, journal));
   else if (env.DISPLAY || env.WAYLAND_DISPLAY) report.changes.push(...addMenuEntry(paths, env, journal));
   const git = plans.find(({ tool }) => tool === 'git');
   if (git) {

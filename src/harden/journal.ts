@@ -28,6 +28,8 @@ export interface JournalData {
   /** On Windows: the registry values that hold an entry, by name, and the Start Menu's shortcut. */
   registry?: Record<string, { created: boolean }>;
   shortcut?: string;
+  /** On macOS: the entry in Applications. */
+  application?: string;
 }
 
 /** The sealed copy is written first and is the one that counts. After a crash the file may still hold `previous`. */

@@ -26,6 +26,11 @@ const FURTHER_SHIMS: Record<string, string[]> = {
   ssh: ['scp', 'sftp'],
 };
 
+/** A global package of one version of Node, or Homebrew's or Scoop's folder for one version of CmdWarden. */
+const IN_VERSION_FOLDER =
+  /^(.+\/(?:Cellar|apps)\/cmdwarden|.+(?=\/[^/]+\/(?:installation\/)?(?:lib\/)?node_modules\/cmdwarden\/))\/v?\d+\.\d+\.[^/]+\/(.+)$/;
+const STICKY = 0o1000;
+
 export function buildIdOf(dir: string): string | undefined {
   const id = attempt(() => (readJson(join(dir, 'build.json')) as { id: unknown }).id);
   return typeof id === 'string' && /^[\w-]+$/.test(id) ? id : undefined;
@@ -93,6 +98,14 @@ export function installShims(paths: HomePaths, tools: string[]): string[] {
   return wrong;
 }
 
+/** Whoever can add a folder beside the package's could replace the package too, unless everybody may, as in /tmp. */
+function buildsBeside(dir: string): string[] | undefined {
+  const [, versions, rest] = IN_VERSION_FOLDER.exec(dir.replaceAll(sep, '/')) ?? [];
+  if (!versions || !rest || statSync(versions).mode & STICKY) return undefined;
+  const ids = attempt(() => readdirSync(versions))?.flatMap((name) => buildIdOf(join(versions, name, rest)) ?? []);
+  return ids && [...new Set(ids)].sort();
+}
+
 export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, Pin>>, build?: Build): void {
   const before = readLaunchFile(paths);
   const homeCli = join(files.currentBuild(paths), 'cli.cjs');
@@ -110,6 +123,7 @@ export function syncLaunchFile(paths: HomePaths, pins: Readonly<Record<string, P
     version: 1 as const,
     node: build?.node ?? before?.node ?? process.execPath,
     cli: [...packageCli, homeCli],
+    knownBuilds: fromPackage ? buildsBeside(build.dir) : before?.knownBuilds,
     tools: Object.fromEntries(tools),
   };
   if (JSON.stringify(launch) !== JSON.stringify(before)) writeLaunchFile(paths, launch);

@@ -1,5 +1,6 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { basename } from 'node:path';
+import { removeApplication } from '../console/application';
 import { removeMenuEntry } from '../console/menu-entry';
 import { removeStartMenuEntry } from '../console/start-menu';
 import { attempt } from '../diagnostics/error';
@@ -58,6 +59,7 @@ function removeSharedParts(context: HardenContext, journal: Journal, report: Har
   removeShimsFromPath(context, journal, report);
   report.changes.push(...removeMenuEntry(paths, env, journal));
   report.changes.push(...removeStartMenuEntry(journal));
+  report.changes.push(...removeApplication(env, journal));
   removeCreatedFolders(journal);
   if (!existsSync(paths.bin)) return;
   // Harnesses' hooks, MCP entries and the login entry start this `cw`.

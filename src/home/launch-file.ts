@@ -8,6 +8,8 @@ export interface LaunchFile {
   node: string;
   /** Entry points of `cw`, of which the first that exists is used: the installed package, then the home's copy. */
   cli: string[];
+  /** For a package in a version's own folder: the builds in all such folders so far. Any other there is an upgrade. */
+  knownBuilds?: string[];
   tools: Record<string, { path: string; localVerbs: string[] }>;
 }
 

@@ -1,9 +1,20 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
+/** On macOS; Linux takes four more. */
+const MAX_SOCKET_BYTES = 103;
+
+/** Stands for a `run` folder whose path is too long for a socket's, or that ssh would expand. It outlives a restart. */
+function linkFor(run: string): string | undefined {
+  if (Buffer.byteLength(join(run, 'ssh.sock')) <= MAX_SOCKET_BYTES && !run.includes('${')) return undefined;
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(run).digest('hex');
+  return `/var/tmp/cmdwarden-${hash.slice(0, 24)}`;
+}
+
 /** Where everything under `$CW_HOME` lives. The runner knows `launch`, `run` and `runtime` too. */
 export function homePaths(root: string) {
   const run = join(root, 'run');
+  const runLink = linkFor(run);
   return {
     root,
     bin: join(root, 'bin'),
@@ -27,7 +38,8 @@ export function homePaths(root: string) {
     locked: join(root, 'locked'),
     run,
     socket: join(run, 'agent.sock'),
-    sshSocket: join(run, 'ssh.sock'),
+    runLink,
+    sshSocket: join(runLink ?? run, 'ssh.sock'),
     log: join(run, 'agent.log'),
   } as const;
 }

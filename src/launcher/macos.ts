@@ -10,6 +10,8 @@ const EDITOR_APP =
   /^(Visual Studio Code( - Insiders)?|VSCodium|Cursor|Windsurf|Zed( Preview)?|(IntelliJ IDEA|PyCharm|WebStorm|GoLand).*)$/;
 /** Terminals start their shell through `login`, which any program may run without a password. */
 const WRAPPER = /^(login|caffeinate|xcrun|arch|sandbox-exec|gtimeout|reattach-to-user-namespace)$/;
+/** Fig, and the AWS tools that it became, put a program named after the shell between a terminal and its shell. */
+const COMPLETER = /^\w+ \((figterm|cwterm|qterm|kiro-cli-term)\)$/;
 
 /** Takes out a Homebrew version of any form, and the random folder in which Gatekeeper runs a downloaded app. */
 function lastingPath(path: string): string {
@@ -22,7 +24,7 @@ function roleOf({ name, role }: Program, path: string, appName: string | undefin
   if (appName) return EDITOR_APP.test(appName) ? 'editor' : 'other';
   // Every ssh login has the same key, so it takes the sshd in a folder that macOS protects.
   if (role === 'ssh' && !/^\/usr\/(sbin|libexec)\//.test(path)) return 'other';
-  return WRAPPER.test(name) ? 'wrapper' : role;
+  return WRAPPER.test(name) || COMPLETER.test(name) ? 'wrapper' : role;
 }
 
 /** Adds what macOS knows of a program: its app, and who signed it. A script is not what its interpreter's signer made. */

@@ -10,5 +10,7 @@ export function forThisSystem<T>(choices: Partial<Record<NodeJS.Platform, T>>): 
 /** For the few places where Windows alone differs from every Unix. */
 export const isWindows = process.platform === 'win32';
 
+export const isMacos = process.platform === 'darwin';
+
 export const notOnWindows = (what: string): CwError =>
   new CwError('CW_UNSUPPORTED', `${what} is not available on Windows`);

@@ -4,6 +4,7 @@ use crate::agent::Refusal;
 use crate::launch::Launch;
 use crate::node;
 use serde::Deserialize;
+use serde_json::Value;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -19,10 +20,12 @@ pub struct Home {
 }
 
 /// Written by `src/home/launch-file.ts`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LaunchFile {
     pub node: PathBuf,
     cli: Vec<PathBuf>,
+    known_builds: Option<Vec<Value>>,
     pub tools: HashMap<String, Tool>,
 }
 
@@ -31,6 +34,20 @@ pub struct LaunchFile {
 pub struct Tool {
     pub path: PathBuf,
     pub local_verbs: Vec<String>,
+}
+
+impl LaunchFile {
+    /// A new build in the package's place under another version, or else the first entry point that is still there.
+    fn entry(&self) -> Option<PathBuf> {
+        let build_of = |entry: &PathBuf| {
+            serde_json::from_slice::<Value>(&std::fs::read(entry.with_file_name("build.json")).ok()?).ok()
+        };
+        let upgrades = self.known_builds.iter().flat_map(|known| {
+            let beside = self.cli.first().and_then(|entry| node::other_versions(entry)).unwrap_or_default();
+            beside.into_iter().filter(|entry| build_of(entry).is_some_and(|build| !known.contains(&build["id"])))
+        });
+        upgrades.chain(self.cli.iter().cloned()).find(|entry| entry.exists())
+    }
 }
 
 impl Home {
@@ -59,7 +76,7 @@ impl Home {
 
     pub fn launch_file(&self) -> Option<LaunchFile> {
         if let Some(node) = self.node.clone() {
-            return Some(LaunchFile { node, cli: vec![self.build.join("cli.cjs")], tools: HashMap::new() });
+            return Some(LaunchFile { node, cli: vec![self.build.join("cli.cjs")], ..LaunchFile::default() });
         }
         serde_json::from_slice(&std::fs::read(self.own_root.join("launch.json")).ok()?).ok()
     }
@@ -68,7 +85,7 @@ impl Home {
     pub fn cli(&self, args: Vec<OsString>) -> Result<Launch, Refusal> {
         let damaged = || Refusal::broken("launch.json is missing or damaged");
         let file = self.launch_file().ok_or_else(damaged)?;
-        let entry = file.cli.into_iter().find(|path| path.exists()).ok_or_else(damaged)?;
+        let entry = file.entry().ok_or_else(damaged)?;
         let node = node::for_caller(&file.node).ok_or_else(Refusal::no_node)?;
         let mut launch = Launch::new(node, [entry.into()].into_iter().chain(args).collect());
         launch.set("CW_HOME", &self.root);

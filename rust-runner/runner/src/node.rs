@@ -31,8 +31,8 @@ fn node_in(folder: &Path) -> PathBuf {
     folder.join(format!("node{EXE_SUFFIX}"))
 }
 
-/// Version managers and Homebrew keep each Node in a folder named after its version. Newest first.
-fn other_versions(recorded: &Path) -> Option<Vec<PathBuf>> {
+/// Version managers and Homebrew keep a program in a folder named after a version. Newest first.
+pub fn other_versions(recorded: &Path) -> Option<Vec<PathBuf>> {
     let version_of = |folder: &Path| version(folder.file_name()?.to_str()?);
     let own = recorded.ancestors().find(|folder| version_of(folder).is_some())?;
     let rest = recorded.strip_prefix(own).ok()?;

@@ -3,8 +3,6 @@ import { loadAddon } from '../addon';
 /** `rust-runner/system`. */
 interface SystemCalls {
   socketPeer(fd: number): { pid: number; uid: number } | null;
-  forbidInspection(): void;
-  replaceProcess(argv: string[]): string;
   lockLimit(pid: number): number | null;
   setLockLimit(pid: number, value: number): boolean;
   loopbackClient(clientPort: number, serverPort: number, isIpv6: boolean): { inode: number; uid: number } | null;

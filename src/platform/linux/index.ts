@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { constants, setPriority, tmpdir } from 'node:os';
 import type { Platform } from '../types';
-import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
-import { changeVariables } from '../variables';
+import { unix } from '../unix';
 import { system } from './addon';
 import { keyring } from './keyring';
 import { allProcesses, image, status, tree } from './processes';
@@ -12,19 +11,12 @@ import { systemdCredentials } from './systemd-credentials';
 const TRUSTED_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 export const linux: Platform = {
+  ...unix,
   status,
   image,
   tree,
   allProcesses,
-  environment: (given) => given,
-  comparablePath: (path) => path,
-  listen,
-  handedDown: [LISTENER_FD, LOCK_FD],
   connect,
-  replaceProcess(argv, changes) {
-    changeVariables(process.env, changes);
-    return system().replaceProcess(argv);
-  },
   socketPeer,
   loopbackPeer,
   isOwnLoopback,
@@ -33,10 +25,6 @@ export const linux: Platform = {
   setMark: (pid, mark) => void system().setLockLimit(pid, mark),
   // On Linux each thread has a priority of its own.
   lowerThreadPriority: () => setPriority(constants.priority.PRIORITY_LOW),
-  forbidInspection() {
-    keepInspectorShut();
-    system().forbidInspection();
-  },
   volatileFolder: () => (existsSync('/dev/shm') ? '/dev/shm' : tmpdir()),
   authorityBundles: [
     '/etc/ssl/certs/ca-certificates.crt',

@@ -11,8 +11,6 @@ export interface SystemCalls {
   folderOf(pid: number): string | null;
   sessionOf(pid: number): number;
   responsibleFor(pid: number): number;
-  forbidInspection(): void;
-  replaceProcess(argv: string[]): string;
 }
 
 export const system = (): SystemCalls => loadAddon() as SystemCalls;

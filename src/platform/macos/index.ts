@@ -1,9 +1,7 @@
 import { tmpdir } from 'node:os';
 import { CwError } from '../../diagnostics/error';
 import type { Platform } from '../types';
-import { keepInspectorShut, listen, LISTENER_FD, LOCK_FD } from '../unix';
-import { changeVariables } from '../variables';
-import { system } from './addon';
+import { unix } from '../unix';
 import { keychain } from './keychain';
 import { markOf, setMark } from './marks';
 import { allProcesses, image, status, tree } from './processes';
@@ -15,19 +13,12 @@ function noMachineSeal(): Promise<never> {
 }
 
 export const macos: Platform = {
+  ...unix,
   status,
   image,
   tree,
   allProcesses,
-  environment: (given) => given,
-  comparablePath: (path) => path,
-  listen,
-  handedDown: [LISTENER_FD, LOCK_FD],
   connect,
-  replaceProcess(argv, changes) {
-    changeVariables(process.env, changes);
-    return system().replaceProcess(argv);
-  },
   socketPeer,
   loopbackPeer,
   isOwnLoopback,
@@ -35,10 +26,6 @@ export const macos: Platform = {
   setMark,
   keyring: () => keychain,
   machineSeal: { seal: noMachineSeal, open: noMachineSeal },
-  forbidInspection() {
-    keepInspectorShut();
-    system().forbidInspection();
-  },
   // A priority is the whole process's here, and the agent's must stay.
   lowerThreadPriority: () => undefined,
   volatileFolder: tmpdir,
