@@ -44,7 +44,12 @@ function Remove-Leftovers {
 }
 
 function Copy-Source($From, $To) {
-  if ($From -match '^https://') { [IO.File]::WriteAllBytes($To, (Invoke-WebRequest -UseBasicParsing $From).RawContentStream.ToArray()) }
+  if ($From -match '^https://') {
+    try { $answer = Invoke-WebRequest -UseBasicParsing $From -TimeoutSec 600 } catch { throw "$From cannot be read. $($_.Exception.Message)" }
+    # Windows PowerShell follows a redirect to plain http.
+    if ("$($answer.BaseResponse.ResponseUri)" -match '^http:') { throw "$From leads to an address that is not https." }
+    [IO.File]::WriteAllBytes($To, $answer.RawContentStream.ToArray())
+  }
   elseif ($From -match '://') { throw "$From is not an https address." }
   elseif (Test-Path -LiteralPath $From -PathType Leaf) { Copy-Item -LiteralPath $From -Destination $To }
   else { throw "$From cannot be read. The tarball needs its SHA256SUMS beside it, or -Sha256." }

@@ -107,6 +107,11 @@ install_package() {
   rm -rf "$package.old" "$package".new.*
 
   printf 'Installed %s in %s.\n' "${version%% *}" "$package"
+  launch=${CW_HOME:-$HOME/.cmdwarden}/launch.json
+  if [ -f "$launch" ] && ! grep -qF "$(cd "$package" && pwd -P)/" "$launch"; then
+    printf 'The shims run another install. To move them to this one: %s doctor --fix\n' "$(quote "$prefix/bin/cw")"
+    return
+  fi
   case :$PATH: in
     *:"$prefix/bin":*) echo 'Next: cw try, or cw setup' ;;
     *) printf '%s is not on PATH. Next: %s setup\n' "$prefix/bin" "$(quote "$prefix/bin/cw")" ;;

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { lock } from 'proper-lockfile';
 import { bundleAgent, bundleCli, copyPacks } from './build/bundles.mjs';
-import { contentHash, inputStamp } from './build/hashes.mjs';
+import { contentHash, inputStamp, sizeOf } from './build/hashes.mjs';
 import { bundlePage } from './build/page.mjs';
 import { buildNative, hostTriple, platformOf } from './build/native.mjs';
 import { writeCodeCache, writeManifest } from './build/oclif.mjs';
@@ -31,7 +31,7 @@ async function build() {
   await buildNative(draft, triple);
   writeThirdParty(draft, triple);
   const id = contentHash(draft);
-  const facts = { id, version: packageJson.version, platform: platformOf(triple) };
+  const facts = { id, version: packageJson.version, platform: platformOf(triple), bytes: sizeOf(draft) };
   writeFileSync(join(draft, 'build.json'), `${JSON.stringify(facts)}\n`);
   // After the id: the cache's bytes differ from run to run.
   if (!flags.target) await writeCodeCache(draft);

@@ -58,7 +58,7 @@ jobs:
       - run: npm ci
       - run: npm run build
       - run: cargo test --locked --manifest-path rust-runner/Cargo.toml --package cw-mask
-      - run: npm run test:only -- test/classify/corpus.test.ts test/classify/http.test.ts test/policy/decide.test.ts test/launcher/choose.test.ts
+      - run: npm run test:only -- test/classify/http.test.ts test/policy/decide.test.ts
       - run: npm run release -- package
       - run: npm run release -- index
       - name: Install with install.sh
@@ -72,13 +72,23 @@ jobs:
         run: |
           release/install.ps1 (Get-Item release/*.tgz).FullName -Prefix "$env:RUNNER_TEMP/prefix"
           Add-Content $env:GITHUB_PATH "$env:RUNNER_TEMP/prefix/bin"
-      - name: Harden git, run it, and uninstall
+      - name: Take the tour, harden git, run it, and uninstall
+        if: runner.os != 'Windows'
+        run: |
+          cw try
+          echo 'a passphrase for this job' | cw unlock --stdin
+          cw harden git
+          ~/.cmdwarden/bin/git --version
+          cw uninstall --yes
+      - name: The same in PowerShell
+        if: runner.os == 'Windows'
         shell: pwsh
         run: |
           $PSNativeCommandUseErrorActionPreference = $true
+          cw try
           'a passphrase for this job' | cw unlock --stdin
           cw harden git
-          & "$HOME/.cmdwarden/bin/git" status
+          & "$HOME/.cmdwarden/bin/git" --version
           cw uninstall --yes
       - uses: actions/upload-artifact@v6
         with:

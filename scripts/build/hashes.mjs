@@ -31,6 +31,12 @@ export function inputStamp() {
   return createHash('sha256').update(lines.join('\n')).digest('hex');
 }
 
+/** What tells a whole build from one that is half unpacked. Homebrew rewrites the addons, so they do not count. */
+export function sizeOf(folder) {
+  const names = readdirSync(folder).filter((name) => !name.endsWith('.node'));
+  return names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+}
+
 export function contentHash(folder) {
   const hash = createHash('sha256');
   for (const name of readdirSync(folder).sort()) hash.update(`${name}\0`).update(readFileSync(join(folder, name)));

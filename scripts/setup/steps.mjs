@@ -29,20 +29,23 @@ const TEST_PROGRAMS = {
   zsh: 'zsh',
 };
 
+/** Through a shell, since on Windows npm is a batch file. */
+const npm = (args) => run(['npm', ...args].join(' '), [], { shell: true });
+
 function installPackages() {
   const installed = join(root, 'node_modules/.package-lock.json');
   const changed = (file) => statSync(file).mtimeMs;
   const options = ['--include=dev', '--no-audit', '--no-fund'];
-  if (!existsSync(installed)) run('npm', ['ci', ...options]);
-  else if (changed(installed) < changed(join(root, 'package-lock.json')))
-    run('npm', ['install', '--no-save', ...options]);
+  if (!existsSync(installed)) npm(['ci', ...options]);
+  else if (changed(installed) < changed(join(root, 'package-lock.json'))) npm(['install', '--no-save', ...options]);
 }
 
 export function build() {
   // Tests run as another user, who must be able to read what is made here.
   process.umask(0o022);
   installPackages();
-  needSystemPackages({ cc: 'build-essential', git: 'git' });
+  // Elsewhere, cargo and the tour name what they lack.
+  if (process.platform === 'linux') needSystemPackages({ cc: 'build-essential', git: 'git' });
   needRust();
   run(process.execPath, ['scripts/build.mjs']);
 }

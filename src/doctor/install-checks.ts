@@ -1,6 +1,8 @@
-import { constants } from 'node:fs';
-import { join } from 'node:path';
-import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, RUNNER } from '../harden/pin';
+import { constants, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { attempt } from '../diagnostics/error';
+import { shellQuote } from '../diagnostics/printable';
+import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, programsOnPath, RUNNER } from '../harden/pin';
 import { buildIdOf, isWholeCopy, shimsOf } from '../harden/runtime';
 import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
@@ -34,7 +36,19 @@ export function checkPins(context: DoctorContext, tools: HardenedTools): Promise
   return Promise.all(Object.entries(tools).map(([tool, pin]) => checkPin(context, tool, pin)));
 }
 
-export function checkShims({ paths, env, build }: DoctorContext, tools: HardenedTools): Finding[] {
+const real = (path: string): string | undefined => attempt(() => realpathSync(path));
+
+/** The home's `cw` hides it, and takes no code from PATH by itself. */
+function checkOtherInstall({ env, build }: DoctorContext, known: string[] = []): Finding[] {
+  const [cw] = programsOnPath('cw', env.PATH);
+  const id = cw && buildIdOf(join(realpathSync(cw), '../../dist'));
+  if (!id || [buildIdOf(build.dir), ...known].includes(id)) return [];
+  const fix = `To use that one, run \`${shellQuote(cw)} doctor --fix\`. Otherwise remove it.`;
+  return [warning('shims', `PATH has another build of CmdWarden at ${tilde(cw, env)}`, fix)];
+}
+
+export function checkShims(context: DoctorContext, tools: HardenedTools): Finding[] {
+  const { paths, env, build } = context;
   const names = shimsOf(Object.keys(tools));
   const broken = names.filter((name) => !files.isShim(paths, shimFile(paths, name)));
   const current = files.currentBuild(paths);
@@ -48,6 +62,10 @@ export function checkShims({ paths, env, build }: DoctorContext, tools: Hardened
   } else if (!sameBuild) {
     findings.push({ ...drift('shims', 'the shims run another build than this `cw`'), status: 'warning' });
   }
+  if (sameBuild && launch?.cli?.every((cli) => real(dirname(cli)) !== real(build.dir))) {
+    findings.push({ ...drift('shims', 'the shims follow the upgrades of another install'), status: 'warning' });
+  }
+  findings.push(...checkOtherInstall(context, launch?.knownBuilds));
   if (!launch || Object.entries(tools).some(([tool, { path }]) => launch.tools?.[tool]?.path !== path)) {
     findings.push(drift('shims', `${tilde(paths.launch, env)} does not match the pins`));
   } else if (!isAccessible(launch.node, constants.X_OK)) {

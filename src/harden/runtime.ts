@@ -36,6 +36,16 @@ export function buildIdOf(dir: string): string | undefined {
   return typeof id === 'string' && /^[\w-]+$/.test(id) ? id : undefined;
 }
 
+/** False for what an interrupted install left. `bytes` is from `sizeOf` in scripts/build/hashes.mjs. */
+export function isWholeBuild(dir: string): boolean {
+  const isWhole = (): boolean => {
+    const { bytes = 0 } = readJson(join(dir, 'build.json')) as { bytes?: number };
+    const names = readdirSync(dir).filter((name) => !/\.(node|cache)$|^build\.json$/.test(name));
+    return names.reduce((sum, name) => sum + statSync(join(dir, name)).size, 0) >= bytes;
+  };
+  return existsSync(join(dir, RUNNER)) && attempt(isWhole) === true;
+}
+
 export function isWholeCopy(source: string, copy: string): boolean {
   return readdirSync(source, { recursive: true, encoding: 'utf8' }).every((name) => {
     const original = statSync(join(source, name));
@@ -47,7 +57,7 @@ export function isWholeCopy(source: string, copy: string): boolean {
 /** Copies the build into the home and makes it current. The build before it stays, since an agent may still run it. */
 export function installRuntime(paths: HomePaths, build: Build): string {
   const id = buildIdOf(build.dir);
-  if (!id || !existsSync(join(build.dir, RUNNER))) {
+  if (!id || !isWholeBuild(build.dir)) {
     throw new CwError('CW_CONFIG', `${build.dir} is not a whole build`, 'Install or build CmdWarden again.');
   }
   const folder = join(paths.runtime, id);

@@ -1,5 +1,5 @@
-// The agent's own launcher logic, on a stand-in for macOS's kernel. No chain was captured for this project.
-// Paths and arguments follow `ps` listings in public: iTerm2's shell_launcher.c for its `login` line,
+// The agent's own launcher logic, on a stand-in for macOS's kernel. The recorded chains are in listings.ts.
+// In the rest, paths and arguments follow `ps` listings in public: iTerm2's shell_launcher.c for its `login` line,
 // hishamhm/htop issue 393 for `login` above a shell, and microsoft/vscode issues 93788 and 101555 for Electron and its
 // helpers. Parents that those do not show, and all signers, are model-labelled.
 import { once } from 'node:events';
@@ -9,6 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { addon, end, processes, start } from './kernel';
+import { LISTINGS, replay } from './listings';
 
 jest.unstable_mockModule('../../src/platform/addon', () => ({ buildFile: undefined, loadAddon: () => addon }));
 const { macos } = await import('../../src/platform/macos');
@@ -48,6 +49,19 @@ function codeHelper(name) {
   const path = `${CODE}/Contents/Frameworks/${name}.app/Contents/MacOS/${name}`;
   return start(main, path, [path, '--type=utility'], MICROSOFT);
 }
+
+describe('recorded chains', () => {
+  test.each([
+    ['terminal', 5609, 'signed:apple:/Applications/Utilities/Terminal.app'],
+    ['ghostty', 31789, 'exe:/Applications/Ghostty.app'],
+    ['ghostty', 78374, 'harness:claude-code'],
+    ['code', 61477, `exe:${CODE}+terminal`],
+    ['code', 56641, `exe:${CODE}`],
+    ['iterm', 771, 'exe:/Users/me/Library/Application Support/iTerm2/iTermServer-x'],
+  ])('in %s, a command of process %i has the key %s', (name, pid, key) => {
+    expect(launcherUnder(replay(launchd, LISTINGS[name])[pid]).key).toBe(key);
+  });
+});
 
 describe('launchers', () => {
   test("Terminal is found through root's login, and through Xcode's tools", () => {

@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { PASSPHRASE, waitFor, worlds } from '../rig';
@@ -51,12 +51,25 @@ test('neither a harness nor an install script moves the shims, nor does a packag
   await world.system.ok(['ln', '-s', local, world.path('app/node_modules/.bin/cw')]);
   world.env.PATH = world.env.PATH.replace(':', `:${world.path('app/node_modules/.bin')}:`);
   expect(await buildAfterCw(world)).toBe('first');
+  expect((await world.terminal.sh('cw doctor')).stdout).toContain('PATH has another build of CmdWarden at ~/app');
 
   const harness = await world.enroll(world.harness());
   const npm = world.launcher('node_modules/npm/bin/npm-cli.js', { parent: world.terminal });
   install(world, nvm(22), 'second');
   for (const launcher of [harness, npm]) expect(await buildAfterCw(world, launcher)).toBe('first');
   expect(await buildAfterCw(world)).toBe('second');
+});
+
+test('what an interrupted install left is never used, and the earlier version goes on', async () => {
+  const world = await startWorld();
+  await hardenWith(world, install(world, nvm(20), 'first'));
+  const cw = install(world, nvm(20), 'second');
+  rmSync(world.path(nvm(20), 'dist/offline.mjs'));
+  await world.terminal.ok([cw, 'whoami']);
+  expect((await world.terminal.sh([cw, 'harden', 'git'])).stderr).toContain('is not a whole build');
+  install(world, nvm(22), 'third');
+  for (const node of [20, 22]) truncateSync(world.path(nvm(node), 'dist/commands.cjs'), 1000);
+  expect(await buildAfterCw(world)).toBe('first');
 });
 
 test('a folder that everybody can add to offers no upgrade', async () => {

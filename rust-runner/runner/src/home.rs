@@ -4,10 +4,9 @@ use crate::agent::Refusal;
 use crate::launch::Launch;
 use crate::node;
 use serde::Deserialize;
-use serde_json::Value;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Home {
     pub root: PathBuf,
@@ -25,7 +24,7 @@ pub struct Home {
 pub struct LaunchFile {
     pub node: PathBuf,
     cli: Vec<PathBuf>,
-    known_builds: Option<Vec<Value>>,
+    known_builds: Option<Vec<String>>,
     pub tools: HashMap<String, Tool>,
 }
 
@@ -36,17 +35,36 @@ pub struct Tool {
     pub local_verbs: Vec<String>,
 }
 
+/// `build.json`, which `scripts/build.mjs` writes.
+#[derive(Deserialize)]
+struct Build {
+    id: String,
+    #[serde(default)]
+    bytes: u64,
+}
+
+impl Build {
+    /// Nothing for what an interrupted install left, as `isWholeBuild` in `src/harden/runtime.ts` tells it.
+    fn holding(entry: &Path) -> Option<Build> {
+        let build: Build = serde_json::from_slice(&std::fs::read(entry.with_file_name("build.json")).ok()?).ok()?;
+        let counts = |name: &str| !name.ends_with(".node") && !name.ends_with(".cache") && name != "build.json";
+        let files =
+            entry.parent()?.read_dir().ok()?.flatten().filter(|file| counts(&file.file_name().to_string_lossy()));
+        let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+        (bytes >= build.bytes && entry.with_file_name("system.node").exists()).then_some(build)
+    }
+}
+
 impl LaunchFile {
-    /// A new build in the package's place under another version, or else the first entry point that is still there.
+    /// A new build in the package's place under another version, or else the package, or else the home's copy.
     fn entry(&self) -> Option<PathBuf> {
-        let build_of = |entry: &PathBuf| {
-            serde_json::from_slice::<Value>(&std::fs::read(entry.with_file_name("build.json")).ok()?).ok()
-        };
-        let upgrades = self.known_builds.iter().flat_map(|known| {
-            let beside = self.cli.first().and_then(|entry| node::other_versions(entry)).unwrap_or_default();
-            beside.into_iter().filter(|entry| build_of(entry).is_some_and(|build| !known.contains(&build["id"])))
+        let (home_copy, package) = self.cli.split_last()?;
+        let upgrade = self.known_builds.as_ref().and_then(|known| {
+            let is_new = |entry: &PathBuf| Build::holding(entry).is_some_and(|build| !known.contains(&build.id));
+            node::other_versions(package.first()?)?.into_iter().find(is_new)
         });
-        upgrades.chain(self.cli.iter().cloned()).find(|entry| entry.exists())
+        let installed = || package.iter().find(|entry| Build::holding(entry).is_some()).cloned();
+        upgrade.or_else(installed).into_iter().chain([home_copy.clone()]).find(|entry| entry.exists())
     }
 }
 

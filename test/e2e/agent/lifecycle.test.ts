@@ -75,7 +75,7 @@ test('a build that does not load replaces nothing, now or when a shim next start
   const { build } = await world.cwJson('agent status');
   const cw = upgradePackage(world, 'broken');
   rmSync(`${world.packageDir}/dist/agent.mjs`);
-  world.write(`${world.packageDir}/dist/agent.mjs`, 'throw new Error("broken");');
+  world.write(`${world.packageDir}/dist/agent.mjs`, 'throw new Error("broken");'.padEnd(1e6));
   await terminal.ok(`${cw} whoami && gh api user`);
   expect(await terminal.sh('cw agent stop && gh api user')).toMatchObject(refusedWith('CW_LOCKED'));
   expect(await world.cwJson('agent status')).toMatchObject({ build });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 
-import { type World, worlds } from '../../rig';
+import { PASSPHRASE, type World, worlds } from '../../rig';
 import { checkout } from '../../rig/tools';
 import { expectMainJob, npm, usePrefix } from './support';
 
@@ -77,6 +77,27 @@ describe.each([
     expect(await installedVersion()).toContain(`cmdwarden/${version}`);
   });
 
+  test('downloads over https, and takes nothing from an untrusted server or by plain http', async () => {
+    const { file, hash } = tinyPackage('served');
+    const site = await world.network.addHost(`${script.replace('.', '-')}.example.com`);
+    const plain = await world.network.addHost('github.localhost');
+    const bytes = () => (response) => response.end(readFileSync(file));
+    const redirect = (origin) => () => ({ status: 302, headers: { location: `${origin}/stored` } });
+    for (const host of [site, plain]) host.route({ path: '/stored' }, bytes);
+    site.route({ path: '/v1/served.tgz' }, redirect(site.storageOrigin));
+    site.route({ path: '/v1/SHA256SUMS' }, () => (response) => response.end(`${hash}  served.tgz\n`));
+    site.route({ path: '/v1/plain.tgz' }, redirect(plain.origin));
+
+    for (const url of [`${plain.origin}/stored`, `${site.origin}/v1/plain.tgz`, `${site.origin}/v1/missing.tgz`])
+      expect(await install(url, flags.hash, hash)).toMatchObject(refusal(url));
+    world.network.setCertificate(site, 'untrusted');
+    expect(await install(`${site.origin}/v1/served.tgz`)).toMatchObject(refusal('served.tgz cannot be read'));
+    expect(await installedVersion()).toContain(`cmdwarden/${version}`);
+    world.network.setCertificate(site, 'good');
+    expect(await install(`${site.origin}/v1/served.tgz`)).toMatchObject({ status: 0, stderr: '' });
+    expect(await installedVersion()).toBe('served');
+  });
+
   test('upgrades, by checksums as Windows saves them, and removes', async () => {
     const { file, hash } = tinyPackage('later');
     world.write('SHA256SUMS', `\uFEFF${hash.toUpperCase()} *later.tgz\r\n\r\n`);
@@ -108,6 +129,22 @@ test('install.sh, killed before any of its steps, leaves a version that runs', a
     seen.push(await world.terminal.ok('~/.local/bin/cw'));
   }
   expect(seen.join(' ')).toMatch(/^(earlier ){5}(later ?)+$/);
+});
+
+test("the workflow's own steps install a release and use it, and install.sh says how to move an older home", async () => {
+  const runner = await startWorld();
+  const { steps } = parse(readFileSync(join(checkout, '.github/workflows/ci.yml'), 'utf8')).jobs.platform;
+  const [install, use] = steps.filter((step) => step.if === "runner.os != 'Windows'").map(({ run }) => run);
+  const env = { RUNNER_TEMP: runner.home, GITHUB_PATH: runner.path('path') };
+  const step = (script) => runner.terminal.ok(['bash', '-eo', 'pipefail', '-c', script], { cwd: world.root, env });
+  const cw = join(runner.packageDir, 'bin/cw.cjs');
+  usePrefix(runner, 'prefix');
+  expect(await step(install)).toContain('Next: cw try');
+  expect(await step(use)).toContain('git version');
+
+  await step(`echo '${PASSPHRASE}' | ${cw} unlock --stdin; ${cw} harden git`);
+  await runner.terminal.sh(/move them to this one: (.*)/.exec(await step(install))![1]);
+  expect(await step(install)).not.toContain('another install');
 });
 
 test('the .deb installs into a root of its own, does the main job, and is purged', async () => {
@@ -145,6 +182,7 @@ test("each manifest gives each file's own address and checksum, and none is made
 
   const read = (name) => readFileSync(join(out, name), 'utf8');
   expect([...read('cmdwarden.rb').matchAll(/url "(.*)"\s+sha256 "(.*)"/g)].map(([, ...pair]) => pair)).toEqual(brew);
+  execFileSync('ruby', ['-wc', join(out, 'cmdwarden.rb')]);
   const { architecture } = JSON.parse(read('cmdwarden.json'));
   expect([architecture['64bit'], architecture.arm64].map(({ url, hash }) => [url, hash])).toEqual(scoop);
   const { Installers } = parse(read('CmdWarden.CmdWarden.installer.yaml'));

@@ -32,7 +32,7 @@ test('the tarball is small, needs nothing else, and carries the licences of what
     expect(components).toContainEqual(expect.objectContaining({ name }));
     expect(notices).toMatch(new RegExp(`^${name} \\S+ \\(.+\\)\n\n[^-]`, 'm'));
   }
-  expect(components.filter(({ licenses }) => !licenses[0].expression)).toEqual([]);
+  expect(components.filter(({ licenses }) => !/^[\w.-]+( OR [\w.-]+)*$/.test(licenses[0].expression))).toEqual([]);
 });
 
 test('installed globally, with no network and no Rust, it does the main job', () => expectMainJob(world));
