@@ -104,10 +104,10 @@ export const hardenMethods: Handlers<'harden' | 'unharden' | 'upgrade'> = {
       const allowed =
         store.state === 'absent' ? !isAgent(call.caller.launcher) : store.unlocked && isPersonsOwnCommand(call);
       if (!allowed) return { replaced: false };
-      const { buildIdOf, installRuntime, syncLaunchFile } = await import('../../src/harden/runtime');
+      const { buildIdOf, installRuntime, isWholeBuild, syncLaunchFile } = await import('../../src/harden/runtime');
       // Once it is the home's build, every shim depends on it.
       const isNew = buildIdOf(build.dir) !== buildIdOf(files.currentBuild(paths));
-      if (isNew && !(await loads(call.agent, build))) return { replaced: false };
+      if (isNew && !(isWholeBuild(build.dir) && (await loads(call.agent, build)))) return { replaced: false };
       const isInstalled = readLaunchFile(paths) !== undefined;
       const dir = isInstalled ? installRuntime(paths, build) : build.dir;
       if (isInstalled) syncLaunchFile(paths, store.policy.pins, build);

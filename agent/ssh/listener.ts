@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
+import { placeRunLink, removeRunLink } from '../../src/home/run-link';
 import type { Agent } from '../agent';
 
 /** Starts the name of a folder of control sockets. */
@@ -14,7 +15,8 @@ export function syncSshSocket(agent: Agent): void {
   if (isWanted ? server?.listening && existsSync(sshSocket) : !server) return;
   server?.close();
   server = undefined;
-  if (!isWanted) return;
+  if (!isWanted) return removeRunLink(agent.paths);
+  placeRunLink(agent.paths);
   // This process holds the home's lock, so a socket that is there is an earlier agent's.
   rmSync(sshSocket, { force: true });
   server = createServer((socket) => {

@@ -146,7 +146,11 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
       ...ownStreams(),
       ...(usual.writable ?? []),
     ],
-    frozen: [home, ...startup.filter((path) => !write.includes(path))],
+    frozen: [
+      home,
+      ...resolved([paths.runLink && dirname(paths.runLink)]),
+      ...startup.filter((path) => !write.includes(path)),
+    ],
     sockets: resolved([paths.run, ...needs.sockets, ...(usual.sockets ?? [])]),
   };
 }

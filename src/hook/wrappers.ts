@@ -1,5 +1,5 @@
 import { basename, win32 } from 'node:path';
-import { isWindows } from '../platform/choose';
+import { isMacos, isWindows } from '../platform/choose';
 import { lineOfPowerShell } from './powershell';
 
 interface Wrapper {
@@ -66,10 +66,10 @@ function insideWrapper(name: string, { valued, operands = 0, idle }: Wrapper, ar
   return words[0] === '-c' ? { line: words[1] ?? '' } : { words, variables, folder };
 }
 
-/** Without its folder. One of Windows loses its extension and its letter case too. */
+/** Without its folder. One of Windows loses its extension too, and its letter case, as on a Mac. */
 export function programName(word: string): string {
   const name = word.replace(/\.(exe|cmd|bat|com)$/i, '');
-  return isWindows || name !== word ? win32.basename(name).toLowerCase() : basename(word);
+  return isWindows || isMacos || name !== word ? win32.basename(name).toLowerCase() : basename(word);
 }
 
 function insideWindowsShell(name: string, args: string[]): Inner | undefined {

@@ -4,8 +4,8 @@ import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import type { StockStore } from '../harden/types';
 import { isReadOnly, readRaw, tilde, toRaw, writeRaw } from '../harden/user-files';
+import { placeRunLink } from '../home/run-link';
 import { loginName, vaultLogins } from '../logins/login-list';
-import { platform } from '../platform';
 import { isWindows } from '../platform/choose';
 import type { LoginWithSecret } from '../vault/types';
 import { findKeyFiles, type KeyFile } from './find-keys';
@@ -63,10 +63,10 @@ function keysOnDisk(env: Environment, passphrases: Record<string, string> = {}) 
 }
 
 export const sshStore: StockStore = {
-  read(_program, { env, passphrases, paths: { sshSocket } }) {
+  read(_program, { env, passphrases, paths }) {
     if (isWindows) throw new CwError('CW_USAGE', 'CmdWarden cannot be the ssh agent on Windows', 'Leave ssh out.');
-    if (Buffer.byteLength(sshSocket) > platform.maxSocketPathBytes || sshSocket.includes('${'))
-      throw new CwError('CW_USAGE', `ssh cannot reach a socket at ${sshSocket}`, 'Set CW_HOME to a short, plain path.');
+    // Before any key moves.
+    placeRunLink(paths);
     const stock = keysOnDisk(env, passphrases);
     const remove = (): Promise<void> => {
       for (const key of stock.logins.map(keyIn)) {

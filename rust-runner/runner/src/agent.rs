@@ -107,6 +107,11 @@ impl Connection {
         self.0.get_mut().write_all(&line)
     }
 
+    /// macOS refuses this once the agent has answered and hung up, and the answer must still be read.
+    fn set_patience(&mut self, patience: Duration) {
+        let _ = self.0.get_ref().set_read_timeout(Some(patience));
+    }
+
     /// Shows notices and cards until the answer comes. `on_silence` says whether to wait one more `patience`.
     pub fn answer<T: DeserializeOwned>(
         &mut self,
@@ -114,7 +119,7 @@ impl Connection {
         patience: Duration,
         mut on_silence: impl FnMut() -> bool,
     ) -> io::Result<Result<T, Refusal>> {
-        self.0.get_ref().set_read_timeout(Some(patience))?;
+        self.set_patience(patience);
         let mut card: Option<Child> = None;
         let mut line = Vec::new();
         let answer = loop {
@@ -132,7 +137,7 @@ impl Connection {
             }
             say(&frame.notice.unwrap_or_default());
             card = card.or_else(|| show_card(home, frame.show_card?));
-            self.0.get_ref().set_read_timeout(Some(CARD_PATIENCE))?;
+            self.set_patience(CARD_PATIENCE);
         };
         // The card gives the terminal back before the tool takes it.
         if let Some(mut card) = card {
