@@ -2,17 +2,10 @@
 import { errorFrame } from '../src/protocol/error-frame';
 import { scan } from '../src/scan/scan';
 import type { ScanRequest } from '../src/scan/types';
-import type { ScanMessage } from './scan-apart';
-
-const PROGRESS_EVERY = 1000;
-
-const send = (message: ScanMessage, then?: () => void): void =>
-  void process.send?.(message, undefined, undefined, then);
+import type { ScanOutcome } from './scan-apart';
 
 process.once('message', (request: ScanRequest) => {
-  const leave = (): void => process.disconnect();
-  scan(request, (done, total) => done % PROGRESS_EVERY === 0 && send({ done, total })).then(
-    (report) => send({ report }, leave),
-    (error: unknown) => send(errorFrame(error), leave),
-  );
+  void scan(request)
+    .then((report): ScanOutcome => ({ report }), errorFrame)
+    .then((outcome) => process.send?.(outcome, undefined, undefined, () => process.disconnect()));
 });

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { CwError } from '../../src/diagnostics/error';
 
 /** Above the largest GraphQL call that GitHub takes. */
-export const MAX_INSPECTED_BYTES = 48 * 1024 * 1024;
+const MAX_INSPECTED_BYTES = 48 * 1024 * 1024;
 
 /** A read up to this size is kept, so that it can be sent again. */
 export const REPEATABLE_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import { customAlphabet } from 'nanoid';
 import { CwError } from '../../src/diagnostics/error';
-import { isReadOnly, missingFolders, readRaw, writeRaw } from '../../src/harden/user-files';
+import { isReadOnly, missingFolders, readRaw, withLinesAdded, writeRaw } from '../../src/harden/user-files';
 import type { OpenVault } from '../../src/vault/types';
 import { newId } from '../rules';
 import { canaryRecords, changeCanaryRecords, type Planted } from './records';
@@ -32,8 +32,7 @@ export function plant(vault: OpenVault, file: string, name: string): Planted {
     );
 
   const value = `ghp_${tokenBody()}`;
-  const lineBreak = text?.includes('\r\n') ? '\r\n' : '\n';
-  const added = `${text && !text.endsWith('\n') ? lineBreak : ''}${name}=${value}${lineBreak}`;
+  const added = withLinesAdded(text ?? '', [`${name}=${value}`]).slice(text?.length);
   const plantedAt = new Date().toISOString();
   const canary = { id: newId(), file, name, plantedAt, value, added, createdFile: text === undefined };
   changeCanaryRecords(vault, { canaries: [...canaries, canary] });

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { segments } from '../../src/audit/segments';
 import { packNames } from '../../src/classify/packs';
 import { thisBuild } from '../../src/cli/build';
 import { attempt } from '../../src/diagnostics/error';
+import { pinStamp } from '../../src/harden/pin';
 import type { LiveState } from '../../src/protocol/console';
 import type { Call } from '../call';
 import { passkeysOf } from '../gate/passkeys';
@@ -13,14 +13,9 @@ import { presence } from '../gate/presence';
 const POLL_MS = 500;
 const MAX_BUSY_POLLS = 6;
 
-function stampOf(path = ''): string {
-  const stat = attempt(() => statSync(path));
-  return `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`;
-}
-
 /** While commands keep coming, the page is told of them only now and then, so that its work does not slow them. */
 function pacedAuditStamp({ agent }: Call): { shown: string; poll(): void } {
-  const read = (): string => stampOf(segments(agent.paths.audit).at(-1));
+  const read = (): string => pinStamp(segments(agent.paths.audit).at(-1) ?? '') ?? '';
   let [seen, busyPolls] = [read(), 0];
   return {
     shown: seen,
@@ -40,7 +35,7 @@ function stateOf({ agent, cwd, env }: Call, audit: string): Omit<LiveState, 'pro
     vault: store.state,
     hasPasskey: passkeysOf(agent).keys.length > 0,
     notifies: presence.notifies,
-    stamps: { vault: `${store.state} ${stampOf(paths.vault)}`, audit },
+    stamps: { vault: `${store.state} ${pinStamp(paths.vault)}`, audit },
     cwd,
     home: env.HOME ?? '',
     tools: packNames(),

@@ -47,7 +47,7 @@ function masksOf(name: string, value: string): Masks {
  * For the answer to a request with these values, by name. A server can keep a value and show it on a later page, so
  * what went to a host stays hidden in its other answers. A short value would hide ordinary words there.
  */
-export function masksFor(vault: Vault | undefined, host: string, values: [string, string][]): Masks | undefined {
+export function answerMasks(vault: Vault | undefined, host: string, values: [string, string][]): Masks | undefined {
   if (!vault) return undefined;
   const hosts = sent.get(vault) ?? new Map<string, Map<string, Masks>>();
   const known = hosts.get(host) ?? new Map<string, Masks>();

@@ -15,7 +15,7 @@ import { release } from '../secrets/release';
 import type { Client } from './client';
 import { boundaryOf, readerFor } from './fields';
 import { secretsBoundTo } from './hosts';
-import { type Masks, masksFor } from './masks';
+import { type Masks, answerMasks } from './masks';
 import { assertBound, filled, placeholdersIn, type Use, usesOf } from './placeholders';
 import { assertPlain, type Proxied, refusedRequest, requestFor } from './request';
 import { joinWebSocket } from './websocket';
@@ -142,7 +142,7 @@ async function deliver(passage: Passage, { proxied, uses, values, body, signal }
   // A one-time code is spent by now, and its digits could be any number's.
   const lasting = [...values].filter(([name]) => uses.some((use) => use.name === name && use.secret.kind !== 'totp'));
   // With a value at hand, a vault that has just been locked stops the request.
-  const masks = masksFor(values.size > 0 ? agent.store.vault : agent.store.unlocked, origin.host, lasting);
+  const masks = answerMasks(values.size > 0 ? agent.store.vault : agent.store.unlocked, origin.host, lasting);
   const { headers, path, body: changed } = filled(proxied, uses, values);
   if (masks) headers['accept-encoding'] = readableEncoding(headers);
   if (isWebSocket) Object.assign(headers, { connection: 'Upgrade', upgrade: 'websocket' });

@@ -3,6 +3,7 @@ import {
   type CredentialQuery,
   eraseFromFormerHelper,
   helperOfSource,
+  queryFor,
   runCredential,
 } from '../../src/logins/git-helpers';
 import { holdsLogin, mergeLogins, sameAccount, vaultLogins } from '../../src/logins/login-list';
@@ -38,8 +39,6 @@ export async function adoptFromFormerHelpers(agent: Agent, query: Query, replace
   }
   return login;
 }
-
-const queryFor = ({ protocol, host, path, account }: Login): Query => ({ protocol, host, path, username: account });
 
 /** A helper that mints its values knows when they expire, so it is asked whenever git would have asked it. */
 export async function freshLogin(agent: Agent, login: Login): Promise<Login> {

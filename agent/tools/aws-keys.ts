@@ -42,7 +42,7 @@ const HARMLESS =
 const minted = new WeakMap<OpenVault, Map<string, AwsKeys>>();
 
 export const forgetKeys = (vault: OpenVault): void => void minted.delete(vault);
-export const isSsoToken = ({ source }: LoginWithSecret): boolean => source.includes('/sso/cache/');
+const isSsoToken = ({ source }: LoginWithSecret): boolean => source.includes('/sso/cache/');
 
 const harmless = (settings: Settings = {}): Settings =>
   Object.fromEntries(Object.entries(settings).filter(([key]) => HARMLESS.test(key)));
@@ -50,7 +50,7 @@ const section = (header: string, settings: Settings): string =>
   [`[${header}]`, ...Object.entries(settings).map(([key, value]) => `${key} = ${value}`), ''].join('\n');
 
 /** A config file with these profiles as the vault has them, and the ones that they come from. */
-export function configFor(names: string[], logins: LoginWithSecret[], env: Environment): string {
+function configFor(names: string[], logins: LoginWithSecret[], env: Environment): string {
   const [held, inFiles] = [heldProfiles(logins), profilesInFiles(env)];
   const lines = parseLines(readRaw(awsFile(env, 'config')) ?? '');
   const sections = new Map<string, Settings>();

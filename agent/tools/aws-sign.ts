@@ -6,7 +6,7 @@ import { sha256 } from '../../src/common/hash';
 import type { AwsKeys } from './aws-keys';
 import type { Passage } from './service';
 
-export const ALGORITHM = 'AWS4-HMAC-SHA256';
+const ALGORITHM = 'AWS4-HMAC-SHA256';
 const AUTHORIZATION = /^AWS4-HMAC-SHA256 Credential=\w+\/([^,\s]+), ?SignedHeaders=([^,\s]+),/;
 const TOKEN_HEADER = 'x-amz-security-token';
 

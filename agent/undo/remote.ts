@@ -64,7 +64,7 @@ export async function restoreRefs(
   const commands = changes.map(({ ref, now, restored }, index) =>
     packet(`${now ?? '0'.repeat(restored.length)} ${restored} ${ref}${index === 0 ? `\0 ${asked.join(' ')}` : ''}\n`),
   );
-  const pack = await packFor(agent, push, remote, changes);
+  const pack = await oldObjects(agent, push, remote, changes);
   const report = await talk(agent, push, 'git-receive-pack', Buffer.concat([...commands, FLUSH, pack]));
   if (changes.every(({ ref }) => report.includes(`ok ${ref}`))) return;
   const said = redactText(report.filter((line) => line !== 'unpack ok').join('; '), agent.store.vault.secrets());
@@ -73,7 +73,12 @@ export async function restoreRefs(
 }
 
 /** The old commits from the clone that pushed. If it never had them, a server still does until it collects garbage. */
-async function packFor(agent: Agent, push: DestructivePush, remote: RemoteRefs, changes: RefChange[]): Promise<Buffer> {
+async function oldObjects(
+  agent: Agent,
+  push: DestructivePush,
+  remote: RemoteRefs,
+  changes: RefChange[],
+): Promise<Buffer> {
   const git = agentsGit(agent) ?? 'git';
   const place = { cwd: push.cwd, env: agent.desktop.env, timeoutMs: TIMEOUT_MS };
   const revisions = [...changes.map(({ restored }) => restored), ...[...remote.refs.values()].map((oid) => `^${oid}`)];

@@ -11,7 +11,7 @@ export function holdingsOf(content: Restored): Holdings {
   return { logins: loginsIn(content).map(loginName), secrets: secretsIn(content).map(secretName) };
 }
 
-function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): Merged {
+function takeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): Merged {
   const held = new Map(vault.logins().map((login) => [loginId(login), { ...login, secret: vault.secretOf(login) }]));
   const differing = backup.filter((login) => held.get(loginId(login))?.secret !== login.secret);
   const kept = differing.filter((login) => held.has(loginId(login)) && !force);
@@ -32,7 +32,7 @@ function mergeLogins(vault: Vault, backup: LoginWithSecret[], force: boolean): M
   return { taken: taken.map(loginName), kept: kept.map(loginName) };
 }
 
-function mergeSecrets({ named }: Vault, backup: NewSecret[], force: boolean): Merged {
+function takeSecrets({ named }: Vault, backup: NewSecret[], force: boolean): Merged {
   const missing = backup.filter((secret) => !named.get(secret));
   const differing = backup.filter((secret) => named.get(secret) && named.stored(secret) !== secret.value);
   const taken = force ? [...missing, ...differing] : missing;
@@ -42,8 +42,8 @@ function mergeSecrets({ named }: Vault, backup: NewSecret[], force: boolean): Me
 
 /** Adds what the vault lacks and removes nothing. Where a value differs, the vault's stays unless `force` is set. */
 export function mergeInto(vault: Vault, backup: Restored, force: boolean): Pick<RestoreReport, 'restored' | 'kept'> {
-  const secrets = mergeSecrets(vault, secretsIn(backup), force);
-  const logins = mergeLogins(vault, loginsIn(backup), force);
+  const secrets = takeSecrets(vault, secretsIn(backup), force);
+  const logins = takeLogins(vault, loginsIn(backup), force);
   return {
     restored: { logins: logins.taken, secrets: secrets.taken },
     kept: { logins: logins.kept, secrets: secrets.kept },

@@ -14,6 +14,14 @@ export function done(text: string): string {
   return `${paint('green', '✓')} ${printable(text)}`;
 }
 
+export function warned(text: string): string {
+  return `${paint('yellow', '!')} ${printable(text)}`;
+}
+
+export function failed(text: string): string {
+  return `${paint('red', '✗')} ${printable(text)}`;
+}
+
 export function hint(text: string): string {
   return paint('dim', printable(text));
 }

@@ -41,9 +41,15 @@ export function readPassphrase(message: string, { stdin, isNew }: { stdin: boole
   throw new CwError('CW_USAGE', 'there is no terminal to ask for the passphrase on', fix);
 }
 
+/** A harness must not show the person a prompt for their passphrase. */
+export async function isInHarness(paths: HomePaths): Promise<boolean> {
+  return (await call(paths, 'whoami', {})).key.startsWith('harness:');
+}
+
 async function unlockByPrompt(paths: HomePaths): Promise<Opened> {
   if (!hasTerminal())
     throw new CwError('CW_LOCKED', 'the vault is locked, and there is no terminal to ask on', USE_STDIN);
+  if (await isInHarness(paths)) throw new CwError('CW_LOCKED', 'the vault is locked');
   for (let tried = 1; ; tried++) {
     try {
       return await call(paths, 'unlock', { passphrase: await promptSecret(PASSPHRASE_PROMPT) });
@@ -81,9 +87,13 @@ export function creationLines({ slots, recoveryCode = '' }: Opened): string[] {
   ];
 }
 
-/** Offers to unlock first, so that nobody types a new passphrase only to hear that the vault is locked. */
-export async function prepareKeyHandling(paths: HomePaths): Promise<void> {
-  if (!hasTerminal() || (await call(paths, 'status', {})).vault !== 'locked') return;
-  // A harness must not show the person a prompt for their passphrase.
-  if (!(await call(paths, 'whoami', {})).key.startsWith('harness:')) await openVault(paths);
+/** As `openVault`, for a command whose own output must not hold a new vault's recovery code. */
+export async function ensureVault(paths: HomePaths): Promise<void> {
+  const opened = await openVault(paths);
+  if (opened.created) say(`${creationLines(opened).join('\n')}\n`);
+}
+
+/** Where there is a terminal, so that nobody types a new passphrase only to hear that the vault is locked. */
+export async function offerUnlock(paths: HomePaths): Promise<void> {
+  if (hasTerminal() && (await call(paths, 'status', {})).vault === 'locked') await openVault(paths);
 }

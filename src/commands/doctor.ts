@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
-import { thisBuild } from '../cli/build';
 import { CwCommand } from '../cli/command';
+import { commandContext } from '../cli/context';
 import type { DoctorReport } from '../doctor/doctor';
 import { doctorLines } from '../doctor/report';
 
@@ -13,8 +13,7 @@ export default class Doctor extends CwCommand {
   async run(): Promise<DoctorReport> {
     const { flags } = await this.parse(Doctor);
     const { doctor } = await import('../doctor/doctor');
-    const context = { paths: this.paths, env: process.env, cwd: process.cwd(), build: thisBuild() };
-    const report = await doctor({ ...context, call: (method, params) => this.call(method, params) }, flags);
+    const report = await doctor(commandContext(this.paths), flags);
     this.print(...doctorLines(report));
     if (!report.ok) process.exitCode = 1;
     return report;

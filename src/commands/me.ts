@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { CwCommand } from '../cli/command';
 import { done } from '../cli/format';
 import { hasTerminal, promptSecret, secretFromStdin } from '../cli/input';
-import { PASSPHRASE_PROMPT } from '../cli/open-vault';
+import { isInHarness, PASSPHRASE_PROMPT } from '../cli/open-vault';
 import type { CwError } from '../diagnostics/error';
 import type { Api } from '../protocol/api';
 
@@ -28,9 +28,8 @@ export default class Me extends CwCommand {
     const byPrompt = async (): Promise<Confirmed> =>
       this.call('me', { passphrase: await promptSecret(PASSPHRASE_PROMPT) });
     if (!hasTerminal()) return this.call('me', {});
-    const { key } = await this.call('whoami', {});
-    // A harness is refused at once, so that it cannot show the person a prompt for their passphrase.
-    if (!key.startsWith('harness:') && (await this.call('status', {})).slots.includes('passphrase')) return byPrompt();
+    if (!(await isInHarness(this.paths)) && (await this.call('status', {})).slots.includes('passphrase'))
+      return byPrompt();
     return this.call('me', {}).catch((error: CwError) => {
       if (error.code === 'CW_NO_GATE' || error.code === 'CW_LOCKED') return byPrompt();
       throw error;

@@ -3,7 +3,7 @@ import { Flags } from '@oclif/core';
 import { CwCommand, word } from '../cli/command';
 import { done, hint } from '../cli/format';
 import { describeHoldings } from '../cli/holdings';
-import { prepareKeyHandling, readPassphrase, recoveryLines } from '../cli/open-vault';
+import { offerUnlock, readPassphrase, recoveryLines } from '../cli/open-vault';
 import { printable } from '../diagnostics/printable';
 import type { RestoreReport } from '../protocol/backup';
 
@@ -35,7 +35,7 @@ export default class Restore extends CwCommand {
     const path = resolve(args.file);
     // A wrong file is refused before anyone types a passphrase.
     (await import('../backup/file')).readBackup(path);
-    await prepareKeyHandling(this.paths);
+    await offerUnlock(this.paths);
     const passphrase = await readPassphrase('Passphrase of the backup:', { stdin: flags.stdin, isNew: false });
     const report = await this.call('backup.restore', { path, passphrase, force: flags.force });
     this.print(...reportLines(report));

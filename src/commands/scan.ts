@@ -3,7 +3,7 @@ import { Args, Flags } from '@oclif/core';
 import { thisBuild } from '../cli/build';
 import { CwCommand } from '../cli/command';
 import { toJson } from '../cli/format';
-import { creationLines, openVault } from '../cli/open-vault';
+import { ensureVault } from '../cli/open-vault';
 import { CwError } from '../diagnostics/error';
 import { applyFixes, type FixOutcome } from '../scan/fix';
 import { progressBar } from '../scan/progress';
@@ -58,13 +58,8 @@ export default class Scan extends CwCommand {
     return scan(request, bar.update).finally(bar.end);
   }
 
-  private async open(): Promise<void> {
-    const opened = await openVault(this.paths);
-    if (opened.created) process.stderr.write(`${creationLines(opened).join('\n')}\n\n`);
-  }
-
   private async fix(findings: Finding[]): Promise<FixOutcome[]> {
-    if (findings.some(({ action }) => action)) await this.open();
+    if (findings.some(({ action }) => action)) await ensureVault(this.paths);
     return applyFixes(findings, {
       harden: (tool) => this.call('harden', { tools: [tool], keepLogin: false, build: thisBuild() }),
       importFile: (params) => this.call('env.import', params),
@@ -75,7 +70,7 @@ export default class Scan extends CwCommand {
     if (process.stdin.isTTY) process.stderr.write('Paste the text, then press Ctrl-D.\n');
     const { toReferences } = await import('../scan/filter');
     const { text, encoding, secrets } = await toReferences(process.stdin, async (params) => {
-      await this.open();
+      await ensureVault(this.paths);
       return this.call('env.keep', params);
     });
     if (this.jsonEnabled()) return { text, secrets };

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
-import { thisBuild } from '../cli/build';
 import { CwCommand } from '../cli/command';
+import { commandContext } from '../cli/context';
 import type { SetupReport } from '../setup/flow';
 
 export default class Setup extends CwCommand {
@@ -19,11 +19,12 @@ export default class Setup extends CwCommand {
   async run(): Promise<SetupReport> {
     const { flags } = await this.parse(Setup);
     const { setup } = await import('../setup/flow');
-    const context = { paths: this.paths, env: process.env, cwd: process.cwd(), build: thisBuild() };
-    const report = await setup(
-      { ...context, call: (method, params) => this.call(method, params) },
-      { ...flags, dryRun: flags['dry-run'], json: this.jsonEnabled(), print: (...lines) => this.print(...lines) },
-    );
+    const report = await setup(commandContext(this.paths), {
+      ...flags,
+      dryRun: flags['dry-run'],
+      json: this.jsonEnabled(),
+      print: (...lines) => this.print(...lines),
+    });
     if (!report.ok) process.exitCode = 1;
     return report;
   }

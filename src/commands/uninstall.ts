@@ -1,10 +1,9 @@
 import { Flags } from '@oclif/core';
-import { thisBuild } from '../cli/build';
 import { CwCommand } from '../cli/command';
-import { paint } from '../cli/format';
+import { commandContext } from '../cli/context';
+import { failed } from '../cli/format';
 import { hasTerminal } from '../cli/input';
 import { hardenReport } from '../cli/reports';
-import { printable } from '../diagnostics/printable';
 import type { UninstallReport } from '../setup/uninstall';
 
 export default class Uninstall extends CwCommand {
@@ -22,14 +21,15 @@ export default class Uninstall extends CwCommand {
   async run(): Promise<UninstallReport | undefined> {
     const { flags } = await this.parse(Uninstall);
     const { uninstall } = await import('../setup/uninstall');
-    const context = { paths: this.paths, env: process.env, cwd: process.cwd(), build: thisBuild() };
     const mayAsk = hasTerminal() && !this.jsonEnabled();
-    const report = await uninstall(
-      { ...context, call: (method, params) => this.call(method, params) },
-      { yes: flags.yes, keepData: flags['keep-data'], exportTo: flags.export, mayAsk },
-    );
+    const report = await uninstall(commandContext(this.paths), {
+      yes: flags.yes,
+      keepData: flags['keep-data'],
+      exportTo: flags.export,
+      mayAsk,
+    });
     if (!report) return void this.print('Nothing was changed.');
-    const failures = report.failures.map((failure) => `${paint('red', '✗')} ${printable(failure)}`);
+    const failures = report.failures.map(failed);
     this.print(...failures, ...hardenReport({ ...report, tools: [] }, 'cw setup'));
     if (failures.length > 0) process.exitCode = 1;
     return report;

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { CwCommand } from '../cli/command';
 import { done, hint } from '../cli/format';
 import { hasTerminal } from '../cli/input';
-import { openVault } from '../cli/open-vault';
+import { offerUnlock } from '../cli/open-vault';
 import type { CwError } from '../diagnostics/error';
 import type { Api } from '../protocol/api';
 
@@ -33,8 +33,7 @@ export default class Vault extends CwCommand {
   }
 
   private async link(): Promise<Link> {
-    const mayPrompt = hasTerminal() && (await this.call('status', {})).vault === 'locked';
-    if (mayPrompt) await openVault(this.paths);
+    await offerUnlock(this.paths);
     return this.call('console.link', {});
   }
 

@@ -1,8 +1,5 @@
-import type { Environment } from '../classify/types';
-import type { Build } from '../cli/build';
-import type { HomePaths } from '../home/paths';
+import type { CommandContext } from '../cli/context';
 import type { Pin } from '../policy/types';
-import type { Api } from '../protocol/api';
 
 /** The text may come from the user's files: escape it with `printable`. */
 export interface Finding {
@@ -16,13 +13,7 @@ export interface Finding {
   remedy?: 'repair' | 'harden';
 }
 
-export interface DoctorContext {
-  paths: HomePaths;
-  env: Environment;
-  cwd: string;
-  build: Build;
-  call<M extends keyof Api>(method: M, params: Api[M]['params']): Promise<Api[M]['result']>;
-}
+export type DoctorContext = CommandContext;
 
 /** The hardened tools. The hash is known only while the vault is open. */
 export type HardenedTools = Record<string, Pick<Pin, 'path' | 'keepLogin'> & Partial<Pin>>;

@@ -1,6 +1,6 @@
 import { CwError } from '../diagnostics/error';
 import { parse } from './dotenv';
-import { positionsIn, readTextFile, type TextFile } from './text-file';
+import { positionsIn, type TextFile } from './text-file';
 
 /** One value that a file gives to a variable. `start` and `end` enclose its spelling, quotes included. */
 export interface Assignment {
@@ -58,9 +58,4 @@ export function checkedAssignments(path: string, { text, encoding }: TextFile): 
   if (problem)
     throw new CwError('CW_CONFIG', `${path}, line ${positionsIn(text)(problem.start).line}: ${problem.what}`);
   return assignments;
-}
-
-/** The variables of a `.env` file, as dotenv reads them. */
-export function readEnvFile(path: string): Record<string, string> {
-  return Object.fromEntries(checkedAssignments(path, readTextFile(path)).map(({ key, value }) => [key, value]));
 }

@@ -7,7 +7,7 @@ import { MIN_SECRET_LENGTH } from '../secrets/finder';
 import { referenceTo } from '../secrets/reference';
 import type { NewSecret } from '../secrets/types';
 import type { Vault } from '../vault/vault';
-import { formatNameOf, type FormatName, loadFormat, type Slot } from './formats/format';
+import { type Format, type FormatName, formatNameOf, loadFormat, type Slot } from './formats/format';
 import { type ImportedFile, importsIn, importsNote } from './record';
 import { assertWritable, isMovable, rewrite } from './rewrite';
 import { applyEdits, type Edit, readTextFile, type TextFile } from './text-file';
@@ -36,6 +36,19 @@ export function nameFor(key: string, value: string, heldBy: (name: string) => st
     const name = number === 1 ? base : `${base}_${number}`;
     if ((heldBy(name) ?? value) === value) return name;
   }
+}
+
+function newEntry(path: string, format: FormatName): ImportedFile {
+  const isOfProject = format === 'env-file' || basename(path) === '.envrc';
+  return { format, readAs: path, project: isOfProject ? realpathSync(dirname(path)) : undefined, names: [] };
+}
+
+/** Refuses a value that an undo could not write back. */
+function checkedSpellings(path: string, file: TextFile, format: Format, { key, value, start, end }: Slot): string[] {
+  const spellings = format.spellings(value, file.text.slice(start, end));
+  if (spellings.length > 0 && !(file.encoding === 'latin1' && /[\x80-\xff]/.test(value))) return spellings;
+  const fix = `Save the file as UTF-8 and put the value in plain quotes, or pass --keep ${key}. Nothing was changed.`;
+  throw new CwError('CW_CONFIG', `the value of ${key} in ${path} could not be written back as it is`, fix);
 }
 
 function warningsFor(path: string, { text }: TextFile, slots: Slot[], moved: Slot[]): string[] {
@@ -70,14 +83,7 @@ export async function importFile(
   const chosen = slots.filter((slot) => wanted.has(slot.key) && isMovable(slot) && !slot.obstacle);
   const moving = chosen.filter(({ value }) => !canaries.includes(value));
   const imports = importsIn(vault);
-  const isOfProject = formatName === 'env-file' || basename(path) === '.envrc';
-  const fresh: ImportedFile = {
-    format: formatName,
-    readAs: path,
-    project: isOfProject ? realpathSync(dirname(path)) : undefined,
-    names: [],
-  };
-  const entry = imports[real] ?? fresh;
+  const entry = imports[real] ?? newEntry(path, formatName);
   const { project } = entry;
   const report: ImportReport = { path, format: formatName, project: project ?? null, moved: [], warnings: [] };
   if (moving.length < chosen.length) report.warnings.push('A canary stays in the file, where it is of use.');
@@ -92,11 +98,7 @@ export async function importFile(
   // Of a variable that is set twice, the last value counts, so that one gets the plain name.
   for (const { key, value, start, end, command } of [...moving].reverse()) {
     const written = file.text.slice(start, end);
-    const spellings = format.spellings(value, written);
-    if (spellings.length === 0 || (file.encoding === 'latin1' && /[\x80-\xff]/.test(value))) {
-      const fix = `Save the file as UTF-8 and put the value in plain quotes, or pass --keep ${key}. Nothing was changed.`;
-      throw new CwError('CW_CONFIG', `the value of ${key} in ${path} could not be written back as it is`, fix);
-    }
+    const spellings = checkedSpellings(path, file, format, { key, value, start, end });
     // A server may start in any project, whose own secret of that name would hide this one.
     const name = nameFor(command ? `MCP_${key}` : key, value, heldBy);
     if (heldBy(name) === undefined) added.set(name, { name, project, value });

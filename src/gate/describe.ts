@@ -41,7 +41,7 @@ export const CLASS_WORDS: Record<CommandClass, string> = {
   unknown: 'may do anything; CmdWarden cannot tell',
 };
 
-export const LENGTH_WORDS: Record<SessionLength, string> = {
+const LENGTH_WORDS: Record<SessionLength, string> = {
   idle: 'until it exits or idles for 60 minutes',
   '10m': 'for 10 minutes',
   '1h': 'for 1 hour',

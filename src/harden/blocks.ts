@@ -1,8 +1,9 @@
+import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
 import type { BlockRecord, Journal } from './journal';
-import { isReadOnly, linesOf, missingFolders, readRaw, removeEmptyFolders, toRaw, writeRaw } from './user-files';
+import { isReadOnly, linesOf, missingFolders, readRaw, removeEmptyFolders, tilde, toRaw, writeRaw } from './user-files';
 
 /** Lines that CmdWarden keeps between two markers in one of the user's files. */
 export interface Block {
@@ -96,6 +97,20 @@ export function removeBlock(journal: Journal, path: string, block: Block): Outco
 
 export function filesWithBlock(journal: Journal, purpose: Block['purpose']): string[] {
   return Object.keys(journal.data.blocks).filter((path) => journal.data.blocks[path]?.purpose === purpose);
+}
+
+/** From every file that has one. Returns the files that changed, as a report shows them, and warns of the read-only. */
+export function removeBlocks(
+  journal: Journal,
+  purpose: Block['purpose'],
+  blockIn: (file: string) => Block,
+  { env, warnings }: { env: Environment; warnings: string[] },
+): string[] {
+  return filesWithBlock(journal, purpose).flatMap((file) => {
+    const outcome = removeBlock(journal, file, blockIn(file));
+    if (outcome === 'read-only') warnings.push(`${tilde(file, env)} is read-only. Delete its CmdWarden block.`);
+    return outcome === 'changed' ? tilde(file, env) : [];
+  });
 }
 
 export function removeCreatedFolders(journal: Journal): void {

@@ -14,7 +14,7 @@ import { type HelperEntry, setFormerHelpers } from '../logins/git-helpers';
 import { loginsInStoreFiles } from '../logins/git-store';
 import type { HomePaths } from '../home/paths';
 import type { LoginWithSecret } from '../vault/types';
-import { appendBlock, filesWithBlock, hasBlock, removeBlock } from './blocks';
+import { appendBlock, hasBlock, removeBlocks } from './blocks';
 import type { Journal } from './journal';
 import type { HardenContext, HardenReport } from './types';
 import { tilde } from './user-files';
@@ -58,10 +58,7 @@ export async function addHelperBlock(
 }
 
 export function removeHelperBlock({ paths, env, vault }: HardenContext, journal: Journal, report: HardenReport): void {
-  for (const file of filesWithBlock(journal, 'git')) {
-    const outcome = removeBlock(journal, file, helperBlock(paths));
-    if (outcome === 'changed') report.changes.push(`gave git its own credential helpers back in ${tilde(file, env)}`);
-    if (outcome === 'read-only') report.warnings.push(`${tilde(file, env)} is read-only. Delete its CmdWarden block.`);
-  }
+  for (const file of removeBlocks(journal, 'git', () => helperBlock(paths), { env, ...report }))
+    report.changes.push(`gave git its own credential helpers back in ${file}`);
   setFormerHelpers(vault, []);
 }

@@ -4,7 +4,7 @@ import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { isWindows } from '../platform/choose';
-import { appendBlock, type Block, filesWithBlock, markedBlock, removeBlock } from './blocks';
+import { appendBlock, type Block, markedBlock, removeBlocks } from './blocks';
 import type { Journal } from './journal';
 import { programsOnPath, withoutShims } from './pin';
 import { outputOf } from './run-program';
@@ -76,11 +76,7 @@ export async function addShimsToPath(context: HardenContext, journal: Journal, r
 
 export function removeShimsFromPath({ paths, env }: HardenContext, journal: Journal, report: HardenReport): void {
   const changed = isWindows ? removeFromRegistry(paths, journal) : [];
-  for (const file of filesWithBlock(journal, 'path')) {
-    const outcome = removeBlock(journal, file, pathBlock(paths, file));
-    if (outcome === 'changed') changed.push(tilde(file, env));
-    if (outcome === 'read-only') report.warnings.push(`${tilde(file, env)} is read-only. Delete its CmdWarden block.`);
-  }
+  changed.push(...removeBlocks(journal, 'path', (file) => pathBlock(paths, file), { env, ...report }));
   rmSync(scriptFolder(paths), { recursive: true, force: true });
   if (changed.length > 0) report.changes.push(`removed the PATH block from ${changed.join(', ')}`);
 }

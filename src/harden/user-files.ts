@@ -45,6 +45,15 @@ export const fromRaw = (raw: string): string => Buffer.from(raw, 'latin1').toStr
 /** Each line with its own line break. */
 export const linesOf = (raw: string): string[] => raw.split(/(?<=\n)/).filter(Boolean);
 
+/** The line break that a file uses. */
+export const breakOf = (raw: string): string => (raw.includes('\r\n') ? '\r\n' : '\n');
+
+export function withLinesAdded(raw: string, lines: string[]): string {
+  const end = breakOf(raw);
+  if (lines.length === 0) return raw;
+  return raw + (raw === '' || raw.endsWith('\n') ? '' : end) + lines.map((line) => line + end).join('');
+}
+
 /** The file behind a link, even one that does not exist yet. */
 function targetOf(path: string): string {
   const link = attempt(() => resolve(realpathSync(dirname(path)), readlinkSync(path)));

@@ -11,7 +11,7 @@ export interface Horizon {
   mark: number;
 }
 
-export const WHOLE_MACHINE: Horizon = { after: -1, mark: 1_000_001 };
+const WHOLE_MACHINE: Horizon = { after: -1, mark: 1_000_001 };
 
 /**
  * Makes a new home blind to this process and all older ones, so that a tour can run under a harness without

@@ -31,7 +31,7 @@ export interface Launcher {
 }
 
 export const DETACHED_KEY = 'harness:detached';
-export const SSH_LOGIN_KEY = 'ssh:login';
+const SSH_LOGIN_KEY = 'ssh:login';
 export const SSH_COMMAND_KEY = 'ssh:command';
 
 /** The key under which `cw me` enrols one shell. */

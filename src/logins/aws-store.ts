@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { entriesOf } from '../common/paths';
 import { commandLine } from '../diagnostics/printable';
 import { TOOL_HELPER } from '../harden/runtime';
-import { toRaw } from '../harden/user-files';
+import { breakOf, toRaw, withLinesAdded } from '../harden/user-files';
 import type { LoginWithSecret } from '../vault/types';
 import {
   awsFile,
@@ -21,15 +21,7 @@ import {
   SSO_KEYS,
   STATIC_KEYS,
 } from './aws-config';
-import {
-  breakOf,
-  type FileFormat,
-  fileStore,
-  type Surroundings,
-  type Taken,
-  wholeFile,
-  withLinesAdded,
-} from './file-store';
+import { type FileFormat, fileStore, type Surroundings, type Taken, wholeFile } from './file-store';
 
 const PROCESS_KEY = 'credential_process';
 /** With any of these in a profile, an SDK would not come to its `credential_process`. */

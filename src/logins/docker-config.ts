@@ -2,9 +2,8 @@ import { join, resolve } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
-import { fromRaw, toRaw, userHome } from '../harden/user-files';
+import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
 import type { LoginWithSecret } from '../vault/types';
-import { breakOf } from './file-store';
 
 export const OWN_STORE = 'cmdwarden';
 /** The user name that marks a secret as an identity token. */

@@ -90,15 +90,6 @@ export function fileStore(tool: string, format: FileFormat): FileStore {
   };
 }
 
-/** The line break that a file uses. */
-export const breakOf = (raw: string): string => (raw.includes('\r\n') ? '\r\n' : '\n');
-
-export function withLinesAdded(raw: string, lines: string[]): string {
-  const end = breakOf(raw);
-  if (lines.length === 0) return raw;
-  return raw + (raw === '' || raw.endsWith('\n') ? '' : end) + lines.map((line) => line + end).join('');
-}
-
 /** A file that is a credential as a whole, such as a token cache. */
 export const wholeFile = {
   take: (login: Omit<LoginWithSecret, 'protocol' | 'active' | 'secret'>, raw: string): Taken => ({

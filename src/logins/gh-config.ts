@@ -19,7 +19,7 @@ import {
   type Settings,
   TOKEN_KEY,
 } from './gh-files';
-import { ACTIVE_SLOT, deleteEntries, readEntries, withKeyringTokens, writeEntries } from './gh-keyring';
+import { ACTIVE_SLOT, deleteEntries, writeEntries } from './gh-keyring';
 import { ENVIRONMENT, holdsLogin, KEYRING, loginName, mergeLogins, sameAccount, vaultLogins } from './login-list';
 
 /** The source of a login that gh never stored itself. */
@@ -32,17 +32,6 @@ const plainSettings = (all: Settings): Settings =>
 
 export function ghConfigDir(env: Environment): string {
   return env.GH_CONFIG_DIR || ghFolderOnWindows(env) || join(configHome(env), 'gh');
-}
-
-/** With `keyring`, it fails with CW_KEYRING when an account's token could only be there and that is out of reach. */
-export async function readGhLogins(
-  dir: string,
-  env: Environment,
-  options: { keyring: boolean },
-): Promise<LoginWithSecret[]> {
-  const accounts = mergeLogins(listedAccounts(await openGhFile(hostsPath(dir))));
-  const entries = options.keyring && accounts.some(({ secret }) => !secret) ? await readEntries(env, accounts) : [];
-  return withKeyringTokens(accounts, entries);
 }
 
 /** Writes a private config folder from values alone, since a comment in the user's files may hold an old token. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Document, Node, YAMLMap } from 'yaml';
 import { CwError } from '../diagnostics/error';
-import { fromRaw, readRaw, toRaw } from '../harden/user-files';
+import { breakOf, fromRaw, readRaw, toRaw } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { mergeLogins, UNKNOWN_ACCOUNT } from './login-list';
 
@@ -10,7 +10,7 @@ export const hostsPath = (dir: string): string => join(dir, 'hosts.yml');
 export const configPath = (dir: string): string => join(dir, 'config.yml');
 
 export type Settings = Record<string, unknown>;
-export const settingsOf = (value: unknown): Settings => (typeof value === 'object' ? { ...value } : {});
+const settingsOf = (value: unknown): Settings => (typeof value === 'object' ? { ...value } : {});
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** One of gh's YAML files. Edits keep its comments, line breaks and byte order mark. */
@@ -71,7 +71,7 @@ export async function openGhFile(path: string, raw = readRaw(path) ?? ''): Promi
     raw() {
       if (!edited) return raw;
       const indent = /^ +(?=[^\s#])/m.exec(text)?.[0].length ?? 4;
-      const body = document.toString({ indent, lineWidth: 0 }).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+      const body = document.toString({ indent, lineWidth: 0 }).replaceAll('\n', breakOf(text));
       return toRaw((text.startsWith('\uFEFF') ? '\uFEFF' : '') + body);
     },
   };

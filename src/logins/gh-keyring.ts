@@ -21,7 +21,7 @@ function decode(value: string): string {
 }
 
 /** Throws CW_KEYRING when the keyring is locked or out of reach. */
-export async function readEntries(env: Environment, accounts: Login[]): Promise<KeyringEntry[]> {
+async function readEntries(env: Environment, accounts: Login[]): Promise<KeyringEntry[]> {
   const keyring = platform.keyring(env);
   const hosts = new Set(['github.com', ...accounts.map(({ host }) => host)]);
   const entries: KeyringEntry[] = [];

@@ -46,7 +46,7 @@ export async function readGitConfig(git: string, env: Environment, cwd?: string)
   }));
 }
 
-export const isOwnHelper = (helper: string): boolean => helper.includes(CREDENTIAL_HELPER) || helper === 'cmdwarden';
+const isOwnHelper = (helper: string): boolean => helper.includes(CREDENTIAL_HELPER) || helper === 'cmdwarden';
 export const isGhHelper = (helper: string): boolean =>
   /\sauth\s+git-credential\b/.test(helper) && /\bgh\b/.test(helper);
 

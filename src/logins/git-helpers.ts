@@ -1,7 +1,7 @@
 import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import { outputOf } from '../harden/run-program';
-import type { OpenVault } from '../vault/types';
+import type { Login, OpenVault } from '../vault/types';
 import { type ConfigEntry, isGhHelper, quietGitEnvironment } from './git-config';
 import { HELPER_PREFIX } from './login-list';
 
@@ -20,8 +20,10 @@ export interface FormerCredential {
   source: string;
   /** The helper mints or renews its values, so it has to be asked again. */
   refreshes: boolean;
-  /** ISO time. */
-  expiresAt?: string;
+}
+
+export function queryFor({ protocol, host, path, account }: Login): CredentialQuery & Pick<Login, 'protocol'> {
+  return { protocol, host, path, username: account };
 }
 
 /** Reads git's credential protocol up to the first blank line. Of a repeated key, the last value counts. */
@@ -86,11 +88,10 @@ export async function askHelpers(
 ): Promise<FormerCredential | undefined> {
   for (const helpers of eachHelper(entries)) {
     const answer = await runCredential(git, env, helpers, 'fill', { protocol, host, path, username: wanted });
-    const { username, password, password_expiry_utc: expiry } = parseCredential(answer ?? '');
+    const { username, password } = parseCredential(answer ?? '');
     if (username === undefined || !password) continue;
     const helper = helpers[0].value;
-    const expiresAt = new Date(Number(expiry) * 1000).toJSON() ?? undefined;
-    return { username, password, source: HELPER_PREFIX + helper, refreshes: !plainStoreOf(helper), expiresAt };
+    return { username, password, source: HELPER_PREFIX + helper, refreshes: !plainStoreOf(helper) };
   }
   return undefined;
 }

@@ -10,13 +10,13 @@ import { gitExposures } from './git-exposure';
 import { type ConfigEntry, isGhHelper, otherHelpers, readGitConfig } from './git-config';
 import {
   askHelpers,
-  type CredentialQuery,
   eachHelper,
   eraseFromFormerHelper,
   formerHelpers,
   type HelperEntry,
   helperOfSource,
   plainStoreOf,
+  queryFor,
   runCredential,
 } from './git-helpers';
 import { parseStoreFile, storeFiles, storeLines, withoutLogins } from './git-store-file';
@@ -32,13 +32,6 @@ import {
 } from './login-list';
 
 const WELL_KNOWN_SITES = ['https://github.com', 'https://gitlab.com', 'https://bitbucket.org'];
-
-const queryOf = ({ protocol, host, path, account }: Login): CredentialQuery => ({
-  protocol,
-  host,
-  path,
-  username: account,
-});
 
 export function loginsInStoreFiles(helpers: HelperEntry[], env: Environment): LoginWithSecret[] {
   return storeFiles(helpers, env).flatMap((file) => parseStoreFile(readRaw(file) ?? '', file));
@@ -104,7 +97,7 @@ async function readGitLogins(git: string, context: HardenContext, known: readonl
         rewriteKeepingOriginal(vault, 'git', file, withoutLogins(raw));
       }
       for (const login of inHelpers)
-        await eraseFromFormerHelper(git, env, login.source, { ...queryOf(login), password: login.secret });
+        await eraseFromFormerHelper(git, env, login.source, { ...queryFor(login), password: login.secret });
     },
   };
 }
@@ -133,8 +126,8 @@ async function storeInHelpers(
   helpers: HelperEntry[],
   login: LoginWithSecret,
 ): Promise<string | undefined> {
-  await runCredential(git, env, helpers, 'approve', { ...queryOf(login), password: login.secret });
-  const stored = await askHelpers(git, env, helpers, queryOf(login));
+  await runCredential(git, env, helpers, 'approve', { ...queryFor(login), password: login.secret });
+  const stored = await askHelpers(git, env, helpers, queryFor(login));
   return stored?.password === login.secret ? stored.source : undefined;
 }
 

@@ -3,8 +3,7 @@ import type { Document } from 'yaml';
 import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import { TOOL_HELPER } from '../harden/runtime';
-import { fromRaw, toRaw, userHome } from '../harden/user-files';
-import { breakOf } from './file-store';
+import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
 import { isMap, parseDocument } from './yaml';
 
 export interface ExecPlugin {

@@ -1,7 +1,7 @@
 import type { Environment } from '../classify/types';
-import { linesOf, tilde, toRaw } from '../harden/user-files';
+import { linesOf, tilde, toRaw, withLinesAdded } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
-import { type FileFormat, fileStore, withLinesAdded } from './file-store';
+import { type FileFormat, fileStore } from './file-store';
 import { defaultUserConfig, settingIn, settingsIn, settingsInEnvironment, userConfig } from './npmrc';
 
 const CREDENTIAL_KEY = /^(\/\/([^/]+?)(?:\/.*?)?):(_authToken|_auth|_password)$/;

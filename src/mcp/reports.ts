@@ -2,6 +2,7 @@ import { isBuiltIn } from '../classify/packs';
 import { call } from '../cli/client';
 import { FIXES } from '../diagnostics/codes';
 import { CwError } from '../diagnostics/error';
+import { positionsIn } from '../env/text-file';
 import type { HomePaths } from '../home/paths';
 import { stepsOf } from '../hook/shell-line';
 import { isWithin } from '../platform/confinement/paths';
@@ -76,10 +77,10 @@ export async function scanText(paths: HomePaths, text: string): Promise<object> 
   ].sort((one, other) => one.start - other.start || other.end - one.end);
   let covered = 0;
   const distinct = found.filter(({ end }) => end > covered && (covered = end));
-  const findings = distinct.slice(0, MAX_FINDINGS).map(({ what, name, start }) => {
-    const lines = text.slice(0, start).split('\n');
-    return { what, name, line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
-  });
+  const positionOf = positionsIn(text);
+  const findings = distinct
+    .slice(0, MAX_FINDINGS)
+    .map(({ what, name, start }) => ({ what, name, ...positionOf(start) }));
   return {
     count: distinct.length,
     findings,

@@ -8,6 +8,7 @@ import { isBuiltIn } from '../classify/packs';
 import { splitWords } from '../classify/split-words';
 import type { CommandClass } from '../classify/types';
 import { CwError } from '../diagnostics/error';
+import { positionsIn } from '../env/text-file';
 
 export const MAX_PACK_BYTES = 512 * 1024;
 const MAX_SHOWN = 5;
@@ -30,7 +31,7 @@ export function checkedPack(file: string, text: string): Pack {
   const errors: ParseError[] = [];
   const json: unknown = parseJson(text, errors, { allowTrailingComma: true });
   if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split('\n').length;
+    const { line } = positionsIn(text)(errors[0].offset);
     const problem = printParseErrorCode(errors[0].error)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();

@@ -10,7 +10,7 @@ const BUNDLE_VARIABLES = ['SSL_CERT_FILE', 'CURL_CA_BUNDLE', 'REQUESTS_CA_BUNDLE
 const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy'];
 
 /** What sends curl, Node, Python and git through the proxy. */
-export function proxyVariables({ url, authority, extras, bundle }: ProxySettings): Record<string, string> {
+function proxyVariables({ url, authority, extras, bundle }: ProxySettings): Record<string, string> {
   const all = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
   return {
     CW_PROXY: url,

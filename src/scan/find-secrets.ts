@@ -3,7 +3,7 @@ import { libraryMatches, type Match } from './token-library';
 import {
   constantCase,
   endsInSecretWord,
-  isSecretName,
+  suggestsSecret,
   isSecretSetting,
   isStandIn,
   looksRandom,
@@ -82,7 +82,7 @@ function isNamedSecret(text: string, value: string, match: RegExpExecArray, eage
     return false;
   if (!eager && !endsInSecretWord(name)) return false;
   // In code, a bare `key` is that of a map.
-  if (!isSecretName(name) || /^-*keys?$/i.test(name) || !isSecretSetting(name, value) || value.includes('://'))
+  if (!suggestsSecret(name) || /^-*keys?$/i.test(name) || !isSecretSetting(name, value) || value.includes('://'))
     return false;
   return looksRandom(value) || (/^(?:--[a-z-]+|[A-Z\d_]+)$/.test(name) && !/^[$-]|^[a-z]+\.[a-z]+\./i.test(value));
 }
@@ -111,7 +111,7 @@ function matchesIn(text: string, eager: boolean): Match[] {
 
 function nameFor(text: string, { what, start }: Match): string {
   const variable = /([A-Za-z_][\w-]*)["']?[ \t]*[:=][ \t]*["']?$/.exec(text.slice(Math.max(0, start - 80), start))?.[1];
-  if (variable && isSecretName(variable)) return constantCase(variable);
+  if (variable && suggestsSecret(variable)) return constantCase(variable);
   return (
     { 'password in a URL': 'PASSWORD', 'authorization header': 'TOKEN' }[what] ??
     constantCase(what.toUpperCase()).replace(/^1/, 'ONE')

@@ -1,4 +1,4 @@
-import type { CwError } from '../diagnostics/error';
+import { toCwError } from '../diagnostics/error';
 import { howToUse } from '../env/describe';
 import type { Api } from '../protocol/api';
 import type { Finding } from './types';
@@ -41,7 +41,7 @@ export async function applyFixes(findings: Finding[], fixer: Fixer): Promise<Fix
     try {
       outcome.notes = await run(group, fixer);
     } catch (error) {
-      const { code = 'CW_INTERNAL', message, fix = '' } = error as Partial<CwError> & Error;
+      const { code, message, fix } = toCwError(error);
       outcome.error = { code, message, fix };
     }
     outcomes.push(outcome);

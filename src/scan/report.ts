@@ -1,4 +1,4 @@
-import { count, dim, done, hint, paint, table } from '../cli/format';
+import { count, dim, done, failed, hint, paint, table, warned } from '../cli/format';
 import { printable } from '../diagnostics/printable';
 import type { FixOutcome } from './fix';
 import type { Finding, ScanReport } from './types';
@@ -25,7 +25,7 @@ function findingLines(findings: Finding[]): string[] {
 
 export function fixLines(outcomes: FixOutcome[]): string[] {
   return outcomes.flatMap(({ command, notes, error }) => [
-    error ? `${paint('red', '✗')} ${printable(`${command}: ${error.code}: ${error.message}`)}` : done(command),
+    error ? failed(`${command}: ${error.code}: ${error.message}`) : done(command),
     ...(error ? [error.fix] : notes).map((note) => `  ${hint(note)}`),
     '',
   ]);
@@ -39,7 +39,7 @@ export function reportLines({ findings, omitted, files, unreadable }: ScanReport
     unread.push(`Nor ${unreadable.length - MAX_UNREADABLE} more; --json lists them.`);
   return [
     ...findingLines(findings),
-    ...unread.map((line) => `${paint('yellow', '!')} ${printable(line)}`),
+    ...unread.map(warned),
     findings.length > 0
       ? `${found}, from ${count(files, 'file')} looked at.`
       : (unread.length > 0 ? printable : done)(`No secrets found in ${count(files, 'file')}.`),

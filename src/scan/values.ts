@@ -33,7 +33,7 @@ export function constantCase(name: string): string {
     .toUpperCase();
 }
 
-export function isSecretName(key: string): boolean {
+export function suggestsSecret(key: string): boolean {
   const name = constantCase(key);
   const isPublic = PUBLIC_NAME.test(name) && !/SECRET|PASSWORD|PRIVATE/.test(name);
   return SECRET_WORD.test(name) && !ABOUT_A_SECRET.test(name) && !isPublic;
@@ -68,7 +68,7 @@ export function isSecretSetting(key: string, value: string): boolean {
   if (isStandIn(value) || FILE_PATH.test(value)) return false;
   if (TOKEN_PREFIX.test(value) && looksRandom(value)) return true;
   if (URL_TOKEN.test(value) || CONNECTION_PASSWORD.test(value)) return true;
-  if (!isSecretName(key) || /^https?:\/\//.test(value)) return false;
+  if (!suggestsSecret(key) || /^https?:\/\//.test(value)) return false;
   return endsInSecretWord(key) || looksRandom(value.replace(/^(?:Bearer|Basic) /, ''));
 }
 

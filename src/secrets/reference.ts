@@ -2,7 +2,7 @@ import { CwError } from '../diagnostics/error';
 
 const MAX_NAME_LENGTH = 128;
 const NAME = /^[A-Za-z_]\w*$/;
-export const REFERENCE_PREFIX = 'cw://';
+const REFERENCE_PREFIX = 'cw://';
 /** For `replace` and `matchAll`. The first group is the name. */
 export const REFERENCES = /cw:\/\/([A-Za-z_]\w*)/g;
 

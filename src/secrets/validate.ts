@@ -9,7 +9,7 @@ const OP_REFERENCE = /^op:\/(\/[^/\p{Cc}]+){3,4}$/u;
 const HOST_NAME = /^([a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])$/;
 
 /** `API.example.com:443` and `https://api.example.com/` are both `api.example.com`. */
-export function canonicalHost(text: string): string {
+function canonicalHost(text: string): string {
   const url = attempt(() => new URL(/^https?:\/\//i.test(text) ? text : `https://${text}`));
   const name = url?.hostname.replace(/\.$/, '') ?? '';
   if (url && HOST_NAME.test(name) && url.href === `${url.origin}/`) return url.port ? `${name}:${url.port}` : name;

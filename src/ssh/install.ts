@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { shellQuote } from '../diagnostics/printable';
-import { type Block, filesWithBlock, markedBlock, prependBlock, removeBlock } from '../harden/blocks';
+import { type Block, markedBlock, prependBlock, removeBlocks } from '../harden/blocks';
 import type { Journal } from '../harden/journal';
 import { withoutShims } from '../harden/pin';
 import { outputOf } from '../harden/run-program';
@@ -78,11 +78,8 @@ export async function installAgent(
 }
 
 export function removeAgent({ paths, env, vault }: HardenContext, journal: Journal, report: HardenReport): void {
-  for (const file of filesWithBlock(journal, 'ssh')) {
-    const outcome = removeBlock(journal, file, agentBlock(paths));
-    if (outcome === 'changed') report.changes.push(`removed CmdWarden's agent from ${tilde(file, env)}`);
-    if (outcome === 'read-only') report.warnings.push(`${tilde(file, env)} is read-only. Delete its CmdWarden block.`);
-  }
+  for (const file of removeBlocks(journal, 'ssh', () => agentBlock(paths), { env, ...report }))
+    report.changes.push(`removed CmdWarden's agent from ${file}`);
   forgetHabits(vault);
   if (env.SSH_AUTH_SOCK !== paths.sshSocket) return;
   const before = otherAgentIn(env, paths);

@@ -5,7 +5,7 @@ import { assertKnownVersion, readJson, writeJson } from '../home/files';
 import type { HomePaths } from '../home/paths';
 import type { Slot } from './slots';
 
-export const VAULT_VERSION = 1;
+const VAULT_VERSION = 1;
 
 export interface VaultContent {
   /** Counts the writes, so that an older file shows beside the other copy. The index's seal covers it. */

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { adoptGhLogins, readGhLogins, writeGhConfig } from '../../src/logins/gh-config';
+import { adoptGhLogins, writeGhConfig } from '../../src/logins/gh-config';
+import { hostsPath, loginsInFile, openGhFile } from '../../src/logins/gh-files';
 import { tools } from '../rig/tools';
 import { HOSTS, hostsWith, put, scratch, treeOf } from './scratch';
 
@@ -70,7 +71,7 @@ describe.each([
     const config = 'editor:\naliases:\n    co: pr checkout\n    two: "!echo a\\necho b"\nhttp_unix_socket: /theirs\n';
     const world = scratch({ [HOSTS]: hosts, '.config/gh/config.yml': config });
     const [from, to] = [world.at('.config/gh'), join(world.root, 'private')];
-    const logins = (await readGhLogins(from, world.env, { keyring: false })).slice(0, 1);
+    const logins = loginsInFile(await openGhFile(hostsPath(from))).slice(0, 1);
     const ask = (...args) => world.run(gh, args, { env: { GH_CONFIG_DIR: to } }).stdout.trim();
     const socket = join(world.root, 'run.sock');
     for (const tokenFor of [undefined, () => 'placeholder']) {

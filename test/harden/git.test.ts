@@ -72,7 +72,7 @@ describe.each([tools.git, tools.oldGit])('with %s', (git) => {
 
   test('the displaced helpers are asked as git would ask them, with no prompt', async () => {
     const world = scratch({}, { git });
-    const minting = script(world.at('mint'), `${answering('minted')}; echo password_expiry_utc=4102444800`);
+    const minting = script(world.at('mint'), answering('minted'));
     const scoped = `[credential "https://mint.example"]\n\thelper =\n\thelper = ${minting}\n`;
     put(world.at('.gitconfig'), STORE + scoped);
     await world.harden(['git']);
@@ -80,7 +80,6 @@ describe.each([tools.git, tools.oldGit])('with %s', (git) => {
     const env = { ...world.env, GIT_ASKPASS: script(world.at('askpass'), 'echo typed') };
     const ask = (host) => askFormerHelpers(world.context.vault, git, env, { protocol: 'https', host });
     expect(await ask('mint.example')).toMatchObject({ password: 'minted', refreshes: true });
-    expect((await ask('mint.example')).expiresAt).toBe(git === tools.git ? '2100-01-01T00:00:00.000Z' : undefined);
     expect(await ask('unknown.example')).toBeUndefined();
     const late = await ask('late.example');
     expect(late).toMatchObject({ username: 'u', password: 'late', refreshes: false });

@@ -8,7 +8,7 @@ export function declaredContext(pack: Pack, { env }: Invocation): ToolContext {
   return { target: (parsed) => Promise.resolve(declaredTarget(pack, parsed, env)) };
 }
 
-export function declaredTarget({ places = {} }: Pack, parsed: Parsed, env: Environment): Target {
+function declaredTarget({ places = {} }: Pack, parsed: Parsed, env: Environment): Target {
   const valueOf = ({ flag = '', env: names = [], default: otherwise }: PlaceData = {}): string | undefined =>
     lastValue(parsed, flag) || names.map((name) => env[name]).find(Boolean) || otherwise;
   return { host: hostOf(valueOf(places.host)), profile: valueOf(places.profile), context: valueOf(places.context) };

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
-import { count, dim, done, hint, paint, table } from '../../cli/format';
-import { creationLines, openVault } from '../../cli/open-vault';
+import { count, dim, done, hint, table, warned } from '../../cli/format';
+import { ensureVault } from '../../cli/open-vault';
 import { printable } from '../../diagnostics/printable';
 import { howToUse } from '../../env/describe';
 
@@ -42,15 +42,14 @@ export default class EnvImport extends CwCommand {
     const { keys, kept, warnings } = await chooseKeys(path, flags);
     const rest = (more: string[]): string[] => [
       ...(kept.length > 0 ? [hint(`Left in the file: ${kept.join(', ')}. --only NAME moves one.`)] : []),
-      ...[...warnings, ...more].map((warning) => `${paint('yellow', '!')} ${printable(warning)}`),
+      ...[...warnings, ...more].map(warned),
     ];
     if (keys.length === 0 || flags['dry-run']) {
       const summary = keys.length > 0 ? `Would move: ${keys.join(', ')}.` : `${args.file} holds no secret to move.`;
       this.print(printable(summary), ...rest([]));
       return { path, moved: [], wouldMove: keys, kept, warnings };
     }
-    const opened = await openVault(this.paths);
-    if (opened.created) process.stderr.write(`${creationLines(opened).join('\n')}\n\n`);
+    await ensureVault(this.paths);
     const report = await this.call('env.import', { path, keys });
     this.print(
       done(`Moved ${count(report.moved.length, 'secret')} from ${args.file} into the vault.`),

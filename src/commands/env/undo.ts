@@ -1,10 +1,9 @@
 import { resolve } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
-import { count, done, paint } from '../../cli/format';
+import { count, done, warned } from '../../cli/format';
 import { openVault } from '../../cli/open-vault';
 import { CwError } from '../../diagnostics/error';
-import { printable } from '../../diagnostics/printable';
 import type { Api } from '../../protocol/api';
 
 export default class EnvUndo extends CwCommand {
@@ -26,7 +25,7 @@ export default class EnvUndo extends CwCommand {
       ...(restored.length > 0 || warnings.length === 0
         ? [done(`Wrote ${count(restored.length, 'value')} back into ${path}.`)]
         : []),
-      ...warnings.map((warning) => `${paint('yellow', '!')} ${printable(warning)}`),
+      ...warnings.map(warned),
     ]);
     this.print(...(lines.length > 0 ? lines : ['No file is imported.']));
     if (result.failed.length > 0) process.exitCode = 1;

@@ -1,6 +1,6 @@
 import { CwCommand, word } from '../../cli/command';
 import { count, done, hint } from '../../cli/format';
-import { creationLines, openVault } from '../../cli/open-vault';
+import { ensureVault } from '../../cli/open-vault';
 import { CwError } from '../../diagnostics/error';
 import type { Api } from '../../protocol/api';
 
@@ -20,8 +20,7 @@ export default class PackAdd extends CwCommand {
         'See them with `cw pack test`.',
       );
     }
-    const opened = await openVault(this.paths);
-    if (opened.created) process.stderr.write(`${creationLines(opened).join('\n')}\n\n`);
+    await ensureVault(this.paths);
     const added = await this.call('pack.add', readPackFile(file));
     this.print(
       done(

@@ -1,8 +1,7 @@
 import { Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
 import { count, done, hint } from '../../cli/format';
-import { hasTerminal, promptSecret, secretFromStdin } from '../../cli/input';
-import { PASSPHRASE_PROMPT } from '../../cli/open-vault';
+import { PASSPHRASE_PROMPT, readPassphrase } from '../../cli/open-vault';
 import { CwError } from '../../diagnostics/error';
 
 export default class Reset extends CwCommand {
@@ -16,13 +15,7 @@ export default class Reset extends CwCommand {
     // A harness must not be able to show the person a prompt for their passphrase.
     if ((await this.call('whoami', {})).kind !== 'terminal')
       throw new CwError('CW_POLICY', 'only the person, in an enrolled terminal, can reset the passkeys');
-    if (!flags.stdin && !hasTerminal())
-      throw new CwError(
-        'CW_USAGE',
-        'there is no terminal to ask on',
-        'Pipe the passphrase or recovery code to --stdin.',
-      );
-    const passphrase = await (flags.stdin ? secretFromStdin : promptSecret)(PASSPHRASE_PROMPT);
+    const passphrase = await readPassphrase(PASSPHRASE_PROMPT, { stdin: flags.stdin, isNew: false });
     const result = await this.call('passkeys.reset', { passphrase });
     this.print(done(`Removed ${count(result.removed, 'passkey')}.`), hint('Add a new one in `cw vault`.'));
     return result;

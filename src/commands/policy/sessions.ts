@@ -2,7 +2,6 @@ import { Flags } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
 import { count, done } from '../../cli/format';
 import { sessionsReport } from '../../cli/reports';
-import { CwError } from '../../diagnostics/error';
 import type { SessionGrant } from '../../gate/types';
 
 export default class PolicySessions extends CwCommand {
@@ -20,9 +19,6 @@ export default class PolicySessions extends CwCommand {
       return grants;
     }
     const result = await this.call('sessions.revoke', { id: flags.revoke });
-    if (flags.revoke !== undefined && result.revoked === 0) {
-      throw new CwError('CW_USAGE', `there is no session ${flags.revoke}`, '`cw policy sessions` lists them.');
-    }
     this.print(done(`Revoked ${count(result.revoked, 'session')}.`));
     return result;
   }

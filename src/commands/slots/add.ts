@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { CwCommand, word } from '../../cli/command';
 import { done, hint } from '../../cli/format';
-import { prepareKeyHandling, readPassphrase, recoveryLines } from '../../cli/open-vault';
+import { offerUnlock, readPassphrase, recoveryLines } from '../../cli/open-vault';
 import type { Api } from '../../protocol/api';
 import { SLOT_KINDS, type SlotKind } from '../../vault/types';
 
@@ -13,7 +13,7 @@ export default class SlotsAdd extends CwCommand {
   async run(): Promise<Api['slots.add']['result']> {
     const { args, flags } = await this.parse(SlotsAdd);
     const kind = args.kind as SlotKind;
-    await prepareKeyHandling(this.paths);
+    await offerUnlock(this.paths);
     const passphrase =
       kind === 'passphrase' ? await readPassphrase('New passphrase:', { stdin: flags.stdin, isNew: true }) : undefined;
     const result = await this.call('slots.add', { kind, passphrase });

@@ -1,6 +1,6 @@
 import { CwCommand, word } from '../../cli/command';
 import { done } from '../../cli/format';
-import { prepareKeyHandling } from '../../cli/open-vault';
+import { offerUnlock } from '../../cli/open-vault';
 import { slotLines } from '../../cli/slots';
 import { SLOT_KINDS, type SlotKind } from '../../vault/types';
 
@@ -10,7 +10,7 @@ export default class SlotsRemove extends CwCommand {
 
   async run(): Promise<{ slots: SlotKind[] }> {
     const kind = (await this.parse(SlotsRemove)).args.kind as SlotKind;
-    await prepareKeyHandling(this.paths);
+    await offerUnlock(this.paths);
     const result = await this.call('slots.remove', { kind });
     this.print(done(`Removed the ${kind} slot. The vault opens with:`), ...slotLines(result.slots));
     return result;

@@ -1,11 +1,11 @@
 import { type ChildProcess, execFile } from 'node:child_process';
-import { accessSync, constants, readFileSync, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import type { Environment } from '../../classify/types';
 import { attempt } from '../../diagnostics/error';
 import { CHOICE_LABELS, offeredChoices } from '../../gate/describe';
 import { GUARD_MS } from '../../gate/key-guard';
 import type { Card } from '../../gate/types';
+import { programsOnPath } from '../../harden/pin';
 import type { DialogOutcome as Outcome } from '../desktop-types';
 import { dialogText, outcomeOfButton } from '../dialog-text';
 
@@ -13,14 +13,8 @@ const TEXT_COLUMNS = 76;
 const MAX_SHOWINGS = 5;
 const POLL_MS = 25;
 
-function isProgram(path: string): boolean {
-  return attempt(() => accessSync(path, constants.X_OK) === undefined && statSync(path).isFile()) ?? false;
-}
-
 function findZenity(env: Environment): string | undefined {
-  if (!env.DISPLAY && !env.WAYLAND_DISPLAY) return undefined;
-  const folders = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, 'zenity')).find(isProgram);
+  return env.DISPLAY || env.WAYLAND_DISPLAY ? programsOnPath('zenity', env.PATH)[0] : undefined;
 }
 
 export function canShowDialog(env: Environment): boolean {

@@ -78,6 +78,15 @@ test('a slot that was put in the file by hand does not stand for the person', as
   expect(await world.cwJson('audit --limit 1')).toMatchObject([{ launcher: stranger.key, code: 'CW_PASSPHRASE' }]);
 });
 
+test("a harness's terminal is never asked for the passphrase", async () => {
+  const { world, terminal, harness } = await gatedWorld();
+  await terminal.ok('cw lock');
+  const screen = await Screen.open(world, { as: harness });
+  await screen.type('for words in unlock "save KEY" "harden gh" vault backup; do cw $words; done; echo "ended $?"');
+  await screen.waitFor('ended 77');
+  expect((await screen.text()).match(/CW_LOCKED/g)).toHaveLength(5);
+});
+
 test('a keyring slot opens the vault after a restart, but not after cw lock or without the keyring', async () => {
   const world = await startWorld();
   const { terminal } = world;

@@ -72,6 +72,20 @@ test('Secret Gates edits levels and rules, follows the command line, and explain
   await row('gh pr merge').waitFor({ state: 'detached' });
 });
 
+test("Secret Gates lists a team's rules, which it cannot remove", async () => {
+  await world.system.ok("ssh-keygen -q -t ed25519 -N '' -f ~/lead");
+  const text = `version: 1\nsigners:\n  - ${world.read('lead.pub')}rules:\n  - { name: a, effect: deny, tool: az }\n`;
+  const signature = await world.system.ok('ssh-keygen -q -Y sign -f ~/lead -n cmdwarden-policy', { input: text });
+  const files = { 'cmdwarden.yaml': text, 'cmdwarden.yaml.sig': `${signature}\n` };
+  world.github.addRepository('acme/policy').commit('main', files);
+  await world.terminal.ok(`cw policy sync ${world.github.cloneUrl('acme/policy')}`);
+  await go(page, 'Secret Gates');
+  await row('Team').waitFor();
+  expect(await row('Team').innerText()).toMatch(/Deny\s+az\b/);
+  expect(await row('Team').getByRole('button').count()).toBe(0);
+  await world.terminal.ok('cw policy sync --off');
+});
+
 test('Secrets adds, binds, replaces and deletes, and no value comes back', async () => {
   const answers: Promise<string>[] = [];
   page.on('response', (response) => response.url().endsWith('/call') && answers.push(response.text().catch(() => '')));

@@ -68,7 +68,7 @@ export function Rules({ policy, builtIn }: { policy: Policy; builtIn: Rule[] }):
         </Form>
       )}
       <Table label="Rules" columns={['Effect', 'Applies to', 'Until', '']}>
-        {[...own, ...builtIn].map((rule) => (
+        {[...(policy.team?.rules ?? []), ...own, ...builtIn].map((rule) => (
           <tr key={rule.id}>
             <td>
               <Badge tone={EFFECT_TONES[rule.effect]}>{capitalised(rule.effect)}</Badge>
@@ -86,7 +86,7 @@ export function Rules({ policy, builtIn }: { policy: Policy; builtIn: Rule[] }):
                   Remove
                 </ActionButton>
               ) : (
-                <Badge>Built in</Badge>
+                <Badge>{builtIn.includes(rule) ? 'Built in' : 'Team'}</Badge>
               )}
             </td>
           </tr>
