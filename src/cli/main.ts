@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
 import { Config, run, settings } from '@oclif/core';
 import { name, description, oclif, version } from '../../package.json';
-import { errnoOf } from '../diagnostics/error';
+import { errnoOf, toCwError } from '../diagnostics/error';
 import { platform } from '../platform';
 import { thisBuild } from './build';
 import { overview } from './overview';
 import { becomeRunner } from './runner';
-import { assertKnownCommand, toReportedError } from './usage';
+import { assertKnownCommand } from './usage';
 
 export { COMMANDS } from 'cw:commands';
 
@@ -18,7 +18,7 @@ export function oclifOptions() {
 }
 
 function report(error: unknown): void {
-  const { text, exitStatus } = toReportedError(error);
+  const { text, exitStatus } = toCwError(error);
   process.stderr.write(text);
   process.exitCode = exitStatus;
 }

@@ -5,7 +5,7 @@ import type { Card, SessionGrant } from '../gate/types';
 import type { HardenReport } from '../harden/types';
 import type { Rule } from '../policy/types';
 import type { Api, Explanation, Whoami } from '../protocol/api';
-import { type Cell, dim, done, EFFECT_STYLES, fields, hint, localTime, paint, table } from './format';
+import { type Cell, dim, done, EFFECT_STYLES, fields, hint, localTime, paint, table, warned } from './format';
 import { describeRuleWithEnd } from './rules';
 
 const ROW_COMMAND_LENGTH = 120;
@@ -26,7 +26,7 @@ function effectCell(effect: keyof typeof EFFECT_STYLES): Cell {
 export function hardenReport({ changes, warnings, next }: HardenReport, undo: string, more: string[] = []): string[] {
   return blocks(
     changes.length > 0 ? changes.map(done) : ['Nothing needed changing.'],
-    warnings.map((warning) => `${paint('yellow', '!')} ${printable(warning)}`),
+    warnings.map(warned),
     more,
     titled(
       'Next',

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Config } from '@oclif/core';
 import { normalizeArgv } from '@oclif/core/help';
 import { distance } from 'fastest-levenshtein';
-import { CwError, toCwError } from '../diagnostics/error';
+import { CwError } from '../diagnostics/error';
 
 const TOP_LEVEL_FLAGS = ['--help', '-h', '--version'];
 /** What people type from habit with other tools. */
@@ -89,9 +89,4 @@ export function toUsageError(error: Error, commandId: string, flags: string[]): 
     .replace(/\s*\n\s*/g, '; ');
   const lead = unknown ? flagHint(unknown, commandId, flags) : '';
   return new CwError('CW_USAGE', message, `${lead}See \`cw ${spaced(commandId)} --help\`.`);
-}
-
-/** What `await import()` loads is a bundle of its own, with its own copy of the class, so the shape decides. */
-export function toReportedError(error: unknown): Pick<CwError, 'text' | 'exitStatus'> {
-  return error instanceof Error && 'text' in error && 'exitStatus' in error ? (error as CwError) : toCwError(error);
 }

@@ -4,7 +4,7 @@ import { Args, Flags } from '@oclif/core';
 import { CwCommand } from '../cli/command';
 import { done, hint, localTime } from '../cli/format';
 import { describeHoldings } from '../cli/holdings';
-import { prepareKeyHandling, readPassphrase } from '../cli/open-vault';
+import { offerUnlock, readPassphrase } from '../cli/open-vault';
 import { attempt, CwError } from '../diagnostics/error';
 import { writeDurably } from '../home/files';
 import type { Holdings } from '../protocol/backup';
@@ -29,7 +29,7 @@ export default class Backup extends CwCommand {
     const { args, flags } = await this.parse(Backup);
     const path = resolve(args.file ?? `cmdwarden-${localTime(new Date().toISOString()).slice(0, 10)}.backup`);
     assertFree(path, flags.force);
-    await prepareKeyHandling(this.paths);
+    await offerUnlock(this.paths);
     const passphrase = await readPassphrase('Passphrase for this backup:', { stdin: flags.stdin, isNew: true });
     const { text, ...holdings } = await this.call('backup.make', { path, passphrase });
     writeDurably(path, text);

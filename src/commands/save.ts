@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { CwCommand, word } from '../cli/command';
 import { done, hint } from '../cli/format';
 import { confirm, hasTerminal, readSecret } from '../cli/input';
-import { creationLines, openVault } from '../cli/open-vault';
+import { ensureVault } from '../cli/open-vault';
 import { describeHosts, describeId, shortValueWarning } from '../cli/secrets';
 import { CwError } from '../diagnostics/error';
 import type { SecretsApi } from '../protocol/secrets';
@@ -48,7 +48,7 @@ export default class Save extends CwCommand {
     if (!flags.host && (flags.header || flags.query || flags.field)) {
       throw new CwError('CW_USAGE', '--header, --query and --field need a host', 'Add --host HOST.');
     }
-    if (hasTerminal()) await this.openVault();
+    if (hasTerminal()) await ensureVault(this.paths);
     const value = flags.generate ? '' : await valueFor(name, flags.exact);
     const secret: NewSecret = { name, value, project: flags.project, kind: flags.totp ? 'totp' : 'value', ...bindings };
     const { saved, enrolled } = await this.store(secret, flags);
@@ -62,11 +62,6 @@ export default class Save extends CwCommand {
       ...(stored.hosts.length > 0 ? [hint(`Or send ${referenceTo(name)} through the proxy: cw proxy env`)] : []),
     );
     return { ...stored, warning };
-  }
-
-  private async openVault(): Promise<void> {
-    const opened = await openVault(this.paths);
-    if (opened.created) process.stderr.write(`${creationLines(opened).join('\n')}\n\n`);
   }
 
   private async store(

@@ -35,7 +35,8 @@ export function errnoOf(error: unknown): string | undefined {
 }
 
 export function toCwError(error: unknown): CwError {
-  if (error instanceof CwError) return error;
+  // What `await import()` loads is a bundle of its own, with its own copy of the class, so the shape decides.
+  if (error instanceof Error && 'fix' in error && 'exitStatus' in error) return error as CwError;
   const message = error instanceof Error ? error.message : String(error);
   return STORAGE_ERRORS.has(errnoOf(error) ?? '')
     ? new CwError('CW_STORAGE', `a file could not be read or written (${message})`)

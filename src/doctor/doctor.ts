@@ -1,4 +1,4 @@
-import { type CwError, toCwError } from '../diagnostics/error';
+import { toCwError } from '../diagnostics/error';
 import { checkAgent, hardenedTools, isNewHome } from './agent-checks';
 import { type DoctorContext, type Finding, type HardenedTools, problem, warning } from './finding';
 import { checkHarnessFiles } from './harness-checks';
@@ -24,8 +24,7 @@ interface Examination {
 const NOTHING_HARDENED = warning('shims', 'no tool is hardened', 'Run `cw setup`, or `cw harden gh git`.');
 
 function failure(check: string, error: unknown): Finding {
-  // This module is bundled apart from the client, whose errors are of another copy of the class.
-  const { code, message, fix } = error instanceof Error && 'fix' in error ? (error as CwError) : toCwError(error);
+  const { code, message, fix } = toCwError(error);
   return { ...problem(check, message, fix), code };
 }
 

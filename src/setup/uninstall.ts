@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { describeHoldings } from '../cli/holdings';
 import { confirm } from '../cli/input';
-import { prepareKeyHandling } from '../cli/open-vault';
+import { offerUnlock } from '../cli/open-vault';
 import { stopAgent } from '../cli/stop-agent';
 import { CwError } from '../diagnostics/error';
 import { commandLine } from '../diagnostics/printable';
@@ -41,7 +41,7 @@ function checkedExport({ paths }: DoctorContext, given: string): string {
 async function undoAll(context: DoctorContext, { yes, keepData, exportTo, mayAsk }: UninstallOptions): Promise<Undone> {
   const { paths, call, build, env } = context;
   if (!hasVault(paths)) return removeFromHarnesses(context);
-  await prepareKeyHandling(paths);
+  await offerUnlock(paths);
   const undone = await call('setup.uninstall', { build, keepData, exportTo });
   const { logins, secrets } = undone.held;
   const offered = join(userHome(env), EXPORT_NAME);
