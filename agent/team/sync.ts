@@ -34,10 +34,9 @@ function ruleOf({ name, ...given }: PolicyFile['rules'][number]): Rule {
   }
 }
 
-function untrusted(signedBy: string | undefined, expected: string): CwError {
-  if (!signedBy)
-    return badTeamPolicy(`ssh-keygen does not find ${POLICY_FILE}, as it is now, signed with -n ${NAMESPACE}`);
-  return badTeamPolicy(
+function assertSigner(signedBy: string, trusted: string[], expected: string): void {
+  if (trusted.includes(signedBy)) return;
+  throw badTeamPolicy(
     `${POLICY_FILE} is signed by ${signedBy}, not by ${expected}`,
     'Ask the team whether that key is theirs. Only then does the person run `cw policy sync URL --signer` with it.',
   );
@@ -54,10 +53,13 @@ async function verifiedPolicy(agent: Agent, url: string, signer: string | undefi
   try {
     const signed = await fetchPolicy(agent, url, folder);
     const signedBy = await signerOf(signed, { folder, path: agent.desktop.dialogEnv.PATH });
+    if (!signedBy)
+      throw badTeamPolicy(`ssh-keygen does not find ${POLICY_FILE}, as it is now, signed with -n ${NAMESPACE}`);
+    // Before the file is parsed, since a stranger's megabyte of YAML could hold up the agent.
+    if (signer) assertSigner(signedBy, [signer], signer);
+    else if (held) assertSigner(signedBy, held.signers.map(fingerprintOfLine), `a signer of version ${held.version}`);
     const { version, signers, rules } = parsePolicyFile(signed.content);
-    const trusted = signer ? [signer] : (held?.signers ?? signers).map(fingerprintOfLine);
-    if (!signedBy || !trusted.includes(signedBy))
-      throw untrusted(signedBy, signer ?? (held ? `a signer of version ${held.version}` : 'one of its signers'));
+    if (!signer && !held) assertSigner(signedBy, signers.map(fingerprintOfLine), 'one of its signers');
     const digest = createHash('sha256').update(signed.content).digest('hex');
     if (held && version <= held.version && digest !== held.digest)
       throw badTeamPolicy(`${POLICY_FILE} has changed, but its version ${version} is not above ${held.version}`);

@@ -71,7 +71,13 @@ test.each([
   expect(await pushRule()).toBe('team:no-push');
 });
 
-test('so does a server that fails', async () => {
+test('a first version must be signed by a key that it lists', async () => {
+  await publish(3, '', { key: 'stranger' });
+  expect((await sync(url.replace(/\.git$/, ''))).stderr).toContain('not by one of its signers');
+  expect(await pushRule()).toBe('team:no-push');
+});
+
+test('a server that fails keeps the last good policy too', async () => {
   const mend = world.github.route({ method: 'GET' }, () => ({ status: 503 }));
   expectRefusal(await sync(), 'CW_UPSTREAM');
   mend();
