@@ -89,7 +89,7 @@ describe('rules', () => {
     expect(effect(lease('topic'), [], { git: 'read' })).toBe('ask');
   });
 
-  test('adding an ask or deny rule never allows more', () => {
+  test('adding an ask or deny rule never allows more, whether it is yours or from a team', () => {
     const maybe = (...values) => fc.constantFrom(undefined, ...values);
     const ruleOf = (...effects) =>
       fc.record({
@@ -111,6 +111,10 @@ describe('rules', () => {
         (rules, added, [branch, name, level]) => {
           const rank = (all) => EFFECTS.indexOf(effect(push(branch, { class: name }), all, { git: level }));
           expect(rank([...rules, added])).toBeGreaterThanOrEqual(rank(rules));
+          const withTeam = { ...policyWith(rules, { git: level }), team: { rules: [{ id: 'team:a', ...added }] } };
+          expect(EFFECTS.indexOf(decide(withTeam, push(branch, { class: name }), NOW).effect)).toBe(
+            rank([...rules, added]),
+          );
         },
       ),
       { seed: 7, numRuns: 1000 },
