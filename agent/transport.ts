@@ -6,6 +6,7 @@ import { frameExcess, MAX_FOLDER_LENGTH } from '../src/protocol/frame-limits';
 import { MAX_REQUEST_BYTES, type ReplyFrame, type RequestFrame } from '../src/protocol/frames';
 import type { Agent } from './agent';
 import type { Call } from './call';
+import { boundHeapOnceBusy } from './heap';
 import { dispatch } from './methods';
 
 const REQUEST_PATIENCE_MS = 10_000;
@@ -115,6 +116,7 @@ async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) 
   const pid = platform.socketPeer(socket);
   const closed = new Promise<void>((resolve) => socket.once('close', () => resolve()));
   let finish: ((line: unknown) => Promise<unknown>) | undefined;
+  boundHeapOnceBusy();
   agent.callsInFlight++;
   try {
     const frame = await readLine(socket, true);
