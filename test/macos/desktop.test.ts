@@ -1,10 +1,12 @@
 // Against stand-ins for `security` and `osascript`. The dialog's script is JavaScript, so it does run here.
+import { userInfo } from 'node:os';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, jest, test } from '@jest/globals';
+import { scratchEnvironment } from '../../src/demo/environment';
 
 const runAppleTool = jest.fn();
 jest.unstable_mockModule('../../src/platform/macos/apple-tool', () => ({ runAppleTool }));
-const { keychain } = await import('../../src/platform/macos/keychain');
+const { keychain, keychainFor } = await import('../../src/platform/macos/keychain');
 const { macosDesktop } = await import('../../src/platform/macos/desktop');
 
 const finished = (status, stdout = '', stderr = '') => ({ status, stdout, stderr });
@@ -34,6 +36,15 @@ describe('the Keychain', () => {
       expect(runAppleTool).not.toHaveBeenCalled();
     },
   );
+
+  test("the tour's home never reaches the person's own Keychain", async () => {
+    answers();
+    const tours = keychainFor(scratchEnvironment('/tmp/cw-try'));
+    for (const method of ['get', 'set', 'delete'])
+      await expect(tours[method]('gh:github.com', '', 'fake')).rejects.toMatchObject({ code: 'CW_KEYRING' });
+    expect(runAppleTool).not.toHaveBeenCalled();
+    expect(keychainFor({ HOME: `${userInfo().homedir}/` })).toBe(keychain);
+  });
 
   test('a locked Keychain is not taken for a missing item', async () => {
     answers(finished(44), finished(36, '', 'User interaction is not allowed.\n'));

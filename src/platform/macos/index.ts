@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { CwError } from '../../diagnostics/error';
 import type { Platform } from '../types';
 import { unix } from '../unix';
-import { keychain } from './keychain';
+import { keychainFor } from './keychain';
 import { markOf, setMark } from './marks';
 import { allProcesses, image, status, tree } from './processes';
 import { connect, isOwnLoopback, loopbackPeer, MAX_SOCKET_PATH_BYTES, socketPeer } from './sockets';
@@ -24,7 +24,7 @@ export const macos: Platform = {
   isOwnLoopback,
   markOf,
   setMark,
-  keyring: () => keychain,
+  keyring: keychainFor,
   machineSeal: { seal: noMachineSeal, open: noMachineSeal },
   // A priority is the whole process's here, and the agent's must stay.
   lowerThreadPriority: () => undefined,

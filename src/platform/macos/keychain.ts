@@ -1,5 +1,8 @@
 // The Keychain trusts the program that made an item. `security` makes gh's, and outlives every upgrade of Node.
-import { CwError } from '../../diagnostics/error';
+import { realpathSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import type { Environment } from '../../classify/types';
+import { attempt, CwError } from '../../diagnostics/error';
 import type { Keyring } from '../types';
 import { runAppleTool } from './apple-tool';
 
@@ -38,3 +41,11 @@ export const keychain: Keyring = {
 
   delete: async (service, account) => void (await security(['delete-generic-password', ...item(service, account)])),
 };
+
+/** The Keychain goes with the account's own home. Under another HOME, as in `cw try`, its logins must stay untouched. */
+export function keychainFor({ HOME }: Environment): Keyring {
+  if (!HOME || attempt(() => realpathSync.native(HOME) === realpathSync.native(userInfo().homedir))) return keychain;
+  const cause = "the Keychain is out of reach, since HOME is not your account's home";
+  const refuse = (): Promise<never> => Promise.reject(new CwError('CW_KEYRING', cause, 'Run it with your own HOME.'));
+  return { get: refuse, set: refuse, delete: refuse };
+}
