@@ -12,6 +12,8 @@ import type { Check } from './methods/checks';
 export interface Call {
   agent: Agent;
   caller: Caller;
+  /** The sandbox account that it runs as, if it is not this user. */
+  account?: string;
   cwd: string;
   env: Environment;
   emit(event: EventFrame): void;

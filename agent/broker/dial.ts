@@ -28,7 +28,8 @@ export function certificatesIn(path: string): string[] {
 }
 
 export function systemCertificates(): readonly string[] {
-  return platform.authorityBundles.map(certificatesIn).find((found) => found.length > 0) ?? rootCertificates;
+  const bundled = platform.authorityBundles.map(certificatesIn).find((found) => found.length > 0);
+  return bundled ?? [...rootCertificates, ...(platform.storedAuthorities?.() ?? [])];
 }
 
 /** The system's authorities and the route's own. */

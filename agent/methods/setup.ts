@@ -16,6 +16,7 @@ import { secretName } from '../../src/secrets/types';
 import type { Call, Topic } from '../call';
 import { uproot } from '../canary/plant';
 import { canaryRecords } from '../canary/records';
+import { forgetAccounts } from './accounts';
 import { stopStartingAtLogin } from './autostart';
 import { build, flag, shape, text } from './checks';
 import { firstTerminal } from './enrolment';
@@ -91,6 +92,7 @@ export const topic: Topic<keyof SetupApi> = {
       removeCanaries(call, undone);
       await restoreFiles(call, undone);
       undone.changes.push(...stopStartingAtLogin(call));
+      undone.changes.push(...forgetAccounts(call.agent).map((name) => `shut out the sandbox account ${name}`));
       await unhardenAll(call, build, undone);
       // A folder such as ~/.config may have held files of both.
       removeEmptyFolders(createdFolders);

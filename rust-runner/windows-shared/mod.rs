@@ -1,5 +1,7 @@
 //! What both the runner and the addon need of Windows: users, and the client's end of the agent's pipe.
 
+pub mod users;
+
 use std::ffi::OsStr;
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
@@ -7,12 +9,13 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
-use std::ptr::null_mut;
+use users::{Token, own_user, owner_of, owner_of_home};
 use windows_sys::Win32::Foundation::{ERROR_PIPE_BUSY, HANDLE, INVALID_HANDLE_VALUE};
-use windows_sys::Win32::Security::{GetLengthSid, GetTokenInformation, TOKEN_QUERY, TOKEN_USER, TokenUser};
-use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_OVERLAPPED, SECURITY_IDENTIFICATION};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_OVERLAPPED, FILE_GENERIC_READ, FILE_WRITE_ATTRIBUTES, FILE_WRITE_DATA, SECURITY_IDENTIFICATION,
+};
 use windows_sys::Win32::System::Pipes::{GetNamedPipeServerProcessId, WaitNamedPipeW};
-use windows_sys::Win32::System::Threading::{OpenProcess, OpenProcessToken, PROCESS_QUERY_LIMITED_INFORMATION};
+use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION};
 
 pub const PIPE_PREFIX: &str = r"\\.\pipe\cmdwarden-";
 const BUSY_PATIENCE_MS: u32 = 2000;
@@ -23,6 +26,25 @@ pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
 
 pub fn checked(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// For calls that return their error.
+pub fn succeeded(code: i32) -> io::Result<()> {
+    if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) }
+}
+
+/// # Safety
+/// The text ends in zero, and outlives the result.
+pub unsafe fn units_at<'a>(start: *const u16) -> &'a [u16] {
+    // SAFETY: as the caller promises.
+    unsafe { std::slice::from_raw_parts(start, (0..).take_while(|at| *start.add(*at) != 0).count()) }
+}
+
+/// # Safety
+/// The text ends in zero.
+pub unsafe fn text_at(start: *const u16) -> String {
+    // SAFETY: as the caller promises.
+    String::from_utf16_lossy(unsafe { units_at(start) })
 }
 
 /// # Safety
@@ -40,33 +62,17 @@ pub fn open_process(pid: u32, access: u32) -> io::Result<OwnedHandle> {
     unsafe { owned(OpenProcess(access | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid)) }
 }
 
-/// The security identifier of the user that a process runs as.
-pub fn user_of(pid: u32) -> io::Result<Vec<u32>> {
-    let process = open_process(pid, 0)?;
-    let (mut token, mut buffer, mut length) = (null_mut(), [0u64; 16], 0);
-    // SAFETY: the buffer is aligned and as large as is said, and the identifier lies within it.
-    unsafe {
-        checked(OpenProcessToken(process.as_raw_handle(), TOKEN_QUERY, &mut token))?;
-        let (token, size) = (owned(token)?, size_of_val(&buffer) as u32);
-        checked(GetTokenInformation(token.as_raw_handle(), TokenUser, buffer.as_mut_ptr().cast(), size, &mut length))?;
-        let user = (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid;
-        Ok(std::slice::from_raw_parts(user.cast::<u32>(), GetLengthSid(user) as usize / 4).to_vec())
-    }
-}
-
-pub fn is_own(pid: u32) -> bool {
-    matches!((user_of(pid), user_of(std::process::id())), (Ok(theirs), Ok(ours)) if theirs == ours)
-}
-
-/// Opens the pipe that this file names. Once its agent has gone anybody may take the name, so the server is checked.
-pub fn open_agents_pipe(address_file: &Path) -> io::Result<File> {
-    let name = std::fs::read_to_string(address_file)?;
+/// Opens the pipe that the home names. Once its agent has gone anybody may take the name, so the server is checked.
+pub fn open_agents_pipe(root: &Path) -> io::Result<File> {
+    let name = std::fs::read_to_string(root.join(r"run\agent.sock"))?;
     if !name.strip_prefix(PIPE_PREFIX).is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return Err(ErrorKind::NotFound.into());
     }
     let mut options = OpenOptions::new();
+    // Not the generic right to write, which on a pipe is also the right to serve it.
+    options.read(true).access_mode(FILE_GENERIC_READ | FILE_WRITE_DATA | FILE_WRITE_ATTRIBUTES);
     // The server may learn who the client is, but not act as it.
-    options.read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
+    options.custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
     let pipe = loop {
         match options.open(&name) {
             Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY as i32) => {
@@ -76,8 +82,21 @@ pub fn open_agents_pipe(address_file: &Path) -> io::Result<File> {
             opened => break opened?,
         }
     };
-    let mut server = 0;
+    if is_served_by(&pipe, &owner_of_home(root)?).unwrap_or(false) { Ok(pipe) } else { Err(ErrorKind::NotFound.into()) }
+}
+
+/// No account can make a pipe that another owns. That is all that a sandbox's account can see of the server.
+fn is_served_by(pipe: &File, user: &str) -> io::Result<bool> {
+    if owner_of(pipe)? != user {
+        return Ok(false);
+    }
+    if own_user()? != user {
+        return Ok(true);
+    }
+    let mut pid = 0;
     // SAFETY: the pipe is open, and the pid a live local.
-    checked(unsafe { GetNamedPipeServerProcessId(pipe.as_raw_handle(), &mut server) })?;
-    if is_own(server) { Ok(pipe) } else { Err(ErrorKind::NotFound.into()) }
+    checked(unsafe { GetNamedPipeServerProcessId(pipe.as_raw_handle(), &mut pid) })?;
+    // A shim runs what its server says, so a server in a sandbox of this user's would get out of it.
+    let server = Token::of(pid)?;
+    Ok(server.user()? == user && !server.is_confined())
 }

@@ -1,4 +1,5 @@
 import { toCwError } from '../diagnostics/error';
+import { checkAccounts } from './account-checks';
 import { checkAgent, hardenedTools, isNewHome } from './agent-checks';
 import { type DoctorContext, type Finding, type HardenedTools, problem, warning } from './finding';
 import { checkHarnessFiles } from './harness-checks';
@@ -53,6 +54,7 @@ async function examine(context: DoctorContext): Promise<Examination> {
     git: () => checkGitConfig(context, tools),
     logins: () => checkGhLogins(context, tools),
     ssh: () => checkSsh(context, tools),
+    accounts: () => checkAccounts(context),
     hooks: () => checkHarnessFiles(context),
     ...Object.fromEntries(names.map((tool) => [`${tool} logins`, () => checkStore(context, tool, tools)])),
     restart: () => checkRunningPrograms(context, names),

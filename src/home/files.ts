@@ -30,6 +30,21 @@ export function readJson(path: string): unknown {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
+const RENAME_TRIES = 40;
+const RENAME_PAUSE_MS = 25;
+
+/** Windows refuses while a shim reads the old file, or a virus scanner the new one. */
+export function renameOver(from: string, to: string): void {
+  for (let triesLeft = isWindows ? RENAME_TRIES : 0; ; triesLeft--) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (triesLeft === 0 || !['EPERM', 'EACCES', 'EBUSY'].includes(errnoOf(error) ?? '')) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RENAME_PAUSE_MS);
+    }
+  }
+}
+
 /**
  * Replaces a file, or the file that it links to, so that a crash or a full disk leaves the old or the new content.
  * write-file-atomic would not do: it ignores a short write and does not sync the folder.
@@ -42,7 +57,7 @@ export function writeDurably(path: string, content: string | Uint8Array, mode = 
     rmSync(draft, { force: true });
     writeFileSync(draft, content, { mode, flag: 'wx', flush: true });
     chmodSync(draft, mode);
-    renameSync(draft, file);
+    renameOver(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

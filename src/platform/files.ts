@@ -19,6 +19,8 @@ export interface Files {
   isShim(paths: HomePaths, file: string): boolean;
   placeShim(paths: HomePaths, file: string): void;
   removeShim(paths: HomePaths, file: string): void;
+  /** A file or a folder, also one that holds a program which is running. */
+  removeAll(path: string): void;
 }
 
 const SHIM_TARGET = join('..', 'runtime', 'current', 'cw-runner');
@@ -39,6 +41,7 @@ const unixFiles: Files = {
   isShim: (_paths, file) => attempt(() => readlinkSync(file)) === SHIM_TARGET,
   placeShim: (_paths, file) => relink(file, SHIM_TARGET),
   removeShim: (_paths, file) => [file, `${file}.cw-draft`].forEach((each) => rmSync(each, { force: true })),
+  removeAll: (path) => rmSync(path, { recursive: true, force: true }),
 };
 
 export const files: Files = isWindows ? windowsFiles : unixFiles;

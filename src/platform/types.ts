@@ -48,6 +48,27 @@ export interface Listener {
   close(): void;
 }
 
+export interface Account {
+  sid: string;
+  name: string;
+  /** Not a group, nor one of the system's own. */
+  isUser: boolean;
+}
+
+/** Where a harness's sandbox can be another account. Each is named by its security identifier. */
+export interface Accounts {
+  own(): string;
+  /** By its name or its identifier. `isLocal` asks this machine alone. */
+  find(name: string, isLocal?: boolean): Account | undefined;
+  /** Undefined for this user. It is asked once the request has arrived, and throws if the kernel does not tell. */
+  otherAccountOf(socket: Socket): string | undefined;
+  /** Opens the agent, and what a shim needs of the home, to these and no others. */
+  admit(paths: HomePaths, sids: string[]): void;
+  assertShareable(paths: HomePaths): void;
+  /** Lets one account read the folder of its own run. */
+  shareFolder(path: string, sid: string): void;
+}
+
 /** All that differs by operating system, but for the desktop: see `desktop-types.ts`. */
 export interface Platform {
   /** Undefined once the process has ended. */
@@ -71,12 +92,13 @@ export interface Platform {
   /** Returns only on failure, with its cause. */
   replaceProcess(argv: string[], changes?: Environment): string;
 
-  /** The pid behind a local socket, if it is this user's and visible from here. */
+  /** The pid behind a local socket, if it is visible from here, and this user's or else told by `accounts`. */
   socketPeer(socket: Socket): number | undefined;
-  /** Which of these processes opened a loopback connection. */
-  loopbackPeer(socket: Socket, candidates: Iterable<number>): number | undefined;
+  /** Which of these processes opened a loopback connection. It is this user's, unless they are that account's. */
+  loopbackPeer(socket: Socket, candidates: Iterable<number>, account?: string): number | undefined;
   /** Whether this user opened it. It searches no process. */
   isOwnLoopback(socket: Socket): boolean;
+  accounts?: Accounts;
 
   /** Children inherit a mark and can only lower it, so a lower one means less trust. Infinity is none. */
   markOf(pid: number): number;
@@ -92,6 +114,8 @@ export interface Platform {
   trustedPath: string;
   /** Where a system may keep its CA certificates. The first that has any counts. */
   authorityBundles: string[];
+  /** In PEM, where a system keeps them in no file. It may fetch the usual ones only on demand. */
+  storedAuthorities?(): string[];
   maxSocketPathBytes: number;
   keyring(env: Environment): Keyring;
   machineSeal: MachineSeal;

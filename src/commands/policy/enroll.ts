@@ -13,12 +13,18 @@ export default class PolicyEnroll extends CwCommand {
   static override flags = {
     kind: Flags.option({ description: 'What the launcher is', options: LAUNCHER_KINDS, required: true })(),
     key: Flags.string({ description: 'Enrol this launcher instead of yours', helpValue: 'KEY' }),
+    account: Flags.string({
+      description: "On Windows: let the harness's sandbox account reach the agent, as that harness",
+      helpValue: 'NAME',
+      exclusive: ['recover'],
+    }),
     recover: Flags.boolean({ description: 'With no enrolled terminal left: use the passphrase or recovery code' }),
     stdin: Flags.boolean({ description: 'Read that secret from standard input', dependsOn: ['recover'] }),
   };
 
   async run(): Promise<Api['policy.enroll']['result']> {
     const { flags } = await this.parse(PolicyEnroll);
+    if (flags.account !== undefined) return this.enrolAccount(flags.account, flags.kind, flags.key);
     if (flags.kind !== 'terminal' && !flags.key && hasTerminal()) await this.confirmIfTerminal(flags.kind);
     const passphrase = flags.recover
       ? await readPassphrase(PASSPHRASE_PROMPT, { stdin: flags.stdin, isNew: false })
@@ -26,6 +32,14 @@ export default class PolicyEnroll extends CwCommand {
     const enrolled = await this.call('policy.enroll', { kind: flags.kind, key: flags.key, passphrase });
     this.print(done(`Enrolled ${enrolled.key} as ${enrolled.kind}.`));
     return enrolled;
+  }
+
+  private async enrolAccount(account: string, kind: string, key?: string): Promise<Api['policy.enroll']['result']> {
+    if (kind !== 'ai-harness')
+      throw new CwError('CW_USAGE', `a sandbox account is never enrolled as ${kind}`, 'Give --kind ai-harness.');
+    const enrolled = await this.call('accounts.enroll', { account, key });
+    this.print(done(`Enrolled the account ${enrolled.account}. Its commands count as ${enrolled.key}.`));
+    return { ...enrolled, kind };
   }
 
   /** Typed in the wrong window, it would leave the person with nowhere to answer a card. */

@@ -1,4 +1,6 @@
+import { hostname } from 'node:os';
 import { loadAddon } from '../addon';
+import type { Account } from '../types';
 
 export interface RegistryText {
   text: string;
@@ -8,18 +10,29 @@ export interface RegistryText {
 
 /** `rust-runner/system/src/windows`. */
 interface SystemCalls {
-  servePipe(id: string, onClient: (client: { fd: number; pid?: number }) => void): string;
-  openPipe(addressFile: string): number | 'ENOENT' | 'EACCES';
+  servePipe(id: string, rules: string, onClient: (client: { fd: number; pid?: number }) => void): string;
+  setPipeRules(rules: string): void;
+  pipeUser(fd: number): string;
+  openPipe(root: string): number | 'ENOENT' | 'EACCES';
   holdLock(path: string, patienceMs: number): boolean;
-  forbidInspection(): void;
   lowerThreadPriority(): void;
 
-  processStatus(pid: number): { parent: number; start: number; executable: string; hasConsole: boolean } | null;
+  ownUser(): string;
+  findAccount(nameOrSid: string): Account | null;
+  fileRules(path: string): string;
+  setFileRules(path: string, rules: string): void;
+  setProcessRules(rules: string): void;
+  trustedRoots(): Buffer[];
+
+  processStatus(
+    pid: number,
+  ): { parent: number; start: number; name: string; executable: string; hasConsole: boolean } | null;
   processParameters(pid: number): { argv: string[]; environment: string; cwd: string } | null;
-  processList(): [pid: number, parent: number][];
+  processList(): [pid: number, parent: number, start: number][];
+  processUser(pid: number): string | null;
   loopbackClient(clientPort: number, serverPort: number, isIpv6: boolean): number | null;
 
-  markProcess(pid: number, name: string): void;
+  markProcess(pid: number, name: string, rules: string): void;
   adoptMark(name: string): void;
   isMarked(pid: number): boolean;
 
@@ -45,6 +58,16 @@ interface SystemCalls {
 }
 
 export const system = (): SystemCalls => loadAddon() as SystemCalls;
+
+let user: string | undefined;
+export const ownUser = (): string => (user ??= system().ownUser());
+
+const MAX_MACHINE_NAME = 15;
+
+/** About a bare name that the machine does not have, Windows asks its domain, which may be out of reach. */
+export function findAccount(name: string, isLocal = false): Account | undefined {
+  return system().findAccount(isLocal ? `${hostname().slice(0, MAX_MACHINE_NAME)}\\${name}` : name) ?? undefined;
+}
 
 const FOLDERS = { startMenu: 0x02, documents: 0x05, windows: 0x24, system: 0x25, programs: 0x26, programs32: 0x2a };
 

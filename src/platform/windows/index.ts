@@ -4,9 +4,11 @@ import type { Environment } from '../../classify/types';
 import { CwError } from '../../diagnostics/error';
 import type { Keyring, Platform } from '../types';
 import { changeVariables } from '../variables';
-import { knownFolder, system } from './addon';
+import { processRules } from './access';
+import { findAccount, knownFolder, ownUser, system } from './addon';
 import { environment } from './environment';
-import { connect, isOwnLoopback, listen, loopbackPeer, socketPeer } from './pipes';
+import { assertShareable, shareFolder } from './home-access';
+import { admit, connect, isOwnLoopback, listen, loopbackPeer, otherAccountOf, socketPeer } from './pipes';
 import { allProcesses, comparablePath, image, markOf, setMark, status, tree } from './processes';
 
 /** As it was before `environment` respelled it. */
@@ -45,6 +47,10 @@ function replaceProcess([program = '', ...args]: string[], changes?: Environment
   return error ? error.message : process.exit(code ?? 1);
 }
 
+function toPem(der: Buffer): string {
+  return `-----BEGIN CERTIFICATE-----\n${der.toString('base64').replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----`;
+}
+
 export const windows: Platform = {
   status,
   image,
@@ -59,14 +65,16 @@ export const windows: Platform = {
   socketPeer,
   loopbackPeer,
   isOwnLoopback,
+  accounts: { own: ownUser, find: findAccount, otherAccountOf, admit, assertShareable, shareFolder },
   markOf,
   setMark,
   keyring: () => credentialManager,
   machineSeal: { seal: noMachineSeal, open: noMachineSeal },
-  forbidInspection: () => system().forbidInspection(),
+  forbidInspection: () => system().setProcessRules(processRules(ownUser())),
   lowerThreadPriority: () => system().lowerThreadPriority(),
   volatileFolder: tmpdir,
   authorityBundles: [],
+  storedAuthorities: () => system().trustedRoots().map(toPem),
   maxSocketPathBytes: 0,
   get trustedPath() {
     return `${knownFolder('system')};${knownFolder('windows')}`;

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../diagnostics/error';
 import type { ProcessImage, ProcessStatus } from '../types';
-import { system } from './addon';
+import { markRules } from './access';
+import { ownUser, system } from './addon';
 import { environment } from './environment';
 
 /** One spelling for each file, in the form that launchers' keys have on every system. */
@@ -11,8 +12,8 @@ export const comparablePath = (path: string): string => path.replaceAll('\\', '/
 export function status(pid: number): ProcessStatus | undefined {
   const found = system().processStatus(pid);
   if (!found) return undefined;
-  const { parent, start, executable, hasConsole } = found;
-  const name = basename(executable.toLowerCase(), '.exe');
+  const { parent, start, hasConsole } = found;
+  const name = basename(found.name.toLowerCase(), '.exe');
   // A console has no sessions and no background, and a process never changes its program.
   const console = { session: 0, hasTerminal: hasConsole, inForeground: hasConsole };
   return { pid, start, parent, name, imageId: `${pid} ${start}`, ...console };
@@ -37,7 +38,7 @@ export function image(pid: number): ProcessImage {
   };
 }
 
-const startOf = (pid: number): number | undefined => system().processStatus(pid)?.start;
+export const startOf = (pid: number): number | undefined => system().processStatus(pid)?.start;
 
 export function* tree(root: number): Iterable<number> {
   const seen = new Set([root]);
@@ -46,10 +47,11 @@ export function* tree(root: number): Iterable<number> {
   for (let known = 0; known < seen.size;) {
     known = seen.size;
     const all = system().processList();
+    const starts = new Map(all.map(([pid, , start]) => [pid, start]));
     for (const parent of seen) {
       const children = all.filter(([pid, above]) => above === parent && !seen.has(pid));
       // An orphan keeps its dead parent's pid, which a younger process may have now.
-      for (const [pid] of children.filter(([child]) => (startOf(child) ?? 0) >= (startOf(parent) ?? Infinity))) {
+      for (const [pid] of children.filter(([, , start]) => start >= (starts.get(parent) ?? Infinity))) {
         seen.add(pid);
         yield pid;
       }
@@ -62,16 +64,16 @@ export function allProcesses(): number[] {
   return all.map(([pid]) => pid).reverse();
 }
 
-const markName = (pid: number): string => `Local\\cmdwarden-mark-${pid}-${startOf(pid)}`;
+const markName = (pid: number, start = startOf(pid)): string => `Local\\cmdwarden-mark-${pid}-${start}`;
 let hasAdopted = false;
 
 /** A job has no degrees, so a marked process is marked for every home. */
 export function markOf(pid: number): number {
-  if (!hasAdopted) for (const each of allProcesses()) system().adoptMark(markName(each));
+  if (!hasAdopted) for (const [each, , start] of system().processList()) system().adoptMark(markName(each, start));
   hasAdopted = true;
   return system().isMarked(pid) ? 0 : Infinity;
 }
 
 export function setMark(pid: number): void {
-  attempt(() => system().markProcess(pid, markName(pid)));
+  attempt(() => system().markProcess(pid, markName(pid), markRules(ownUser())));
 }

@@ -10,6 +10,8 @@ const build = join(checkout, '.cache/dist/x86_64-pc-windows-msvc');
 export const HOME = 'C:\\Zoë K';
 export const BIN = `${HOME}\\.cmdwarden\\bin`;
 export const NODE = 'C:\\node\\node.exe';
+/** See probe.c. */
+export const PROBE = 'C:\\probe.exe';
 /** As npm's `cw.cmd` starts it. */
 export const PACKAGE_CW = [NODE, 'C:\\package\\bin\\cw.cjs'];
 
@@ -85,7 +87,7 @@ export class Machine {
     this.prefix = join(world.root, 'wine');
   }
 
-  static async start(world: World) {
+  static async start(world: World, terminalsEnv: Record<string, string> = {}) {
     if (!existsSync(build)) throw new Error(`${build} is missing. Run \`node scripts/setup/heavy/wine.mjs\`.`);
     const machine = new Machine(world);
     Object.assign(world.env, {
@@ -104,6 +106,7 @@ export class Machine {
       USERPROFILE: HOME,
       APPDATA: `${HOME}\\Roaming`,
       SSL_CERT_FILE: `Z:${world.caFile}`,
+      ...terminalsEnv,
     };
     const system = new WindowsLauncher(machine, 'C:\\launchers\\system.cjs');
     world.system.start(['wine', 'wineconsole', ...system.command], { cwd: machine.path(HOME) });
@@ -122,6 +125,17 @@ export class Machine {
     for (const [to, from] of Object.entries(copies)) cpSync(from, this.path(to), { recursive: true });
     const source = join(import.meta.dirname, 'stand-in.c');
     execFileSync('x86_64-w64-mingw32-gcc', ['-municode', source, '-o', this.path('C:\\tools\\gh.exe')]);
+  }
+
+  installProbe() {
+    const source = join(import.meta.dirname, 'probe.c');
+    execFileSync('x86_64-w64-mingw32-gcc', ['-municode', source, '-lcrypt32', '-lntdll', '-o', this.path(PROBE)]);
+  }
+
+  /** A stand-in: see git.cjs. */
+  installGit() {
+    this.write('C:\\tools\\git.cjs', readFileSync(join(import.meta.dirname, 'git.cjs')));
+    this.write('C:\\tools\\git.cmd', `@${NODE} C:\\tools\\git.cjs %*\r\n`);
   }
 
   installNpm() {

@@ -1,10 +1,11 @@
 // The tests of this file follow one another on one machine, from harden to unharden.
 import { appendFileSync, copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { waitFor, worlds } from '../../rig';
-import { BIN, HOME, Machine, NODE, PACKAGE_CW, type WindowsLauncher } from './machine';
+import { throughBatchFile } from './cmd-model';
+import { BIN, HOME, Machine, PACKAGE_CW, PROBE, type WindowsLauncher } from './machine';
 
 jest.setTimeout(240_000);
 
@@ -26,7 +27,25 @@ const AWKWARD = [
   '^!<>()',
   'zoë ✓',
   '*',
+  '%cd%!PATH!',
+  '%%1 %* %',
+  '"&whoami&"',
+  'length(@)',
+  'end\\\\',
 ];
+/** As Azure's installer writes it. */
+const AZ_CMD = `::
+:: Microsoft Azure CLI
+::
+
+@IF EXIST "%~dp0\\..\\python.exe" (
+  SET AZ_INSTALLER=MSI
+  "%~dp0\\..\\python.exe" -X utf8 -IBm azure.cli %*
+) ELSE (
+  echo Failed to load python executable.
+  exit /b 1
+)
+`.replaceAll('\n', '\r\n');
 const [CW, GH] = [`${BIN}\\cw.exe`, `${BIN}\\gh.exe`];
 const CREATE = [GH, 'pr', 'create', '-R', 'acme/widgets', '-t', 'Fix A & B', '-b', 'Body'];
 
@@ -206,22 +225,40 @@ test('inject hands over a secret and masks it, from either cw', async () => {
   }
 });
 
-test('a batch file gets its arguments unchanged', async () => {
-  copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\tools\\python.exe'));
-  machine.write('C:\\tools\\az.cmd', '@"%~dp0python.exe" %*\r\n');
-  expect(await terminal.ok([CW, 'harden', 'az'])).toContain('keeps its own login');
+test("what az.cmd starts gets every argument unchanged, and az.cmd's own variable", async () => {
+  machine.write('C:\\tools\\az.cmd', AZ_CMD);
+  copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\python.exe'));
+  expect(await terminal.ok([CW, 'harden', 'az'])).toContain('az');
   await terminal.ok([CW, 'policy', 'set', TERMINAL_KEY, 'az', 'full']);
-  // Wine's cmd expands variables once more in a batch file's arguments, which no caller can prevent.
-  const args = ['group', 'list', '--query', ...AWKWARD.filter((each) => !each.includes('%'))];
+  const args = ['group', 'list', '--query', ...AWKWARD, 'two\nlines', 'x'.repeat(9000)];
   await terminal.ok([`${BIN}\\az.exe`, ...args]);
-  expect(machine.received('C:\\tools\\python.exe').args).toEqual(args);
-  const refused = await terminal.run([`${BIN}\\az.exe`, 'group', 'list', '--query', 'a\nb']);
-  expect(refused.stderr).toContain('a batch file cannot take a line break');
+  const received = machine.received('C:\\python.exe');
+  expect(received.args).toEqual(['-X', 'utf8', '-IBm', 'azure.cli', ...args]);
+  expect(received.env.AZ_INSTALLER).toBe('MSI');
+});
+
+test('any other batch file runs in cmd, on a line that cmd turns back into the same arguments', async () => {
+  const run = (...command: string[]) => terminal.run(['C:\\package\\dist\\cw-runner.exe', '--run', ...command]);
+  // Wine's cmd expands variables once more in a batch file's arguments, which no caller can prevent.
+  const withoutPercent = AWKWARD.filter((each) => !each.includes('%'));
+  machine.write('C:\\tools\\pass.cmd', '@"%~dp0gh.exe" %*\r\n');
+  await run('C:\\tools\\pass.cmd', ...withoutPercent);
+  expect(machine.received().args).toEqual(withoutPercent);
+
+  machine.installProbe();
+  machine.write('C:\\tools\\line.cmd', `@${PROBE} parents-line\r\n`);
+  // Windows drops the dot, so this names a batch file too.
+  const { stdout: line } = await run('C:\\tools\\line.cmd.', ...AWKWARD);
+  expect(throughBatchFile(line, { PATH: 'a"&b', CD: HOME })).toEqual(AWKWARD);
+  // As Rust's standard library spells it.
+  expect(line).toContain('"%%cd:~,%PATH%%cd:~,%"');
+
+  expect((await run('C:\\tools\\pass.cmd', 'a\nb')).stderr).toContain('a batch file cannot take a line break');
+  expect((await run('C:\\tools\\pass.cmd', 'x'.repeat(9000))).stderr).toContain('at most 8191 characters');
 });
 
 test('git holds no token, and the broker adds it for a process of that run', async () => {
-  machine.write('C:\\tools\\git.cjs', readFileSync(join(import.meta.dirname, 'git.cjs')));
-  machine.write('C:\\tools\\git.cmd', `@${NODE} C:\\tools\\git.cjs %*\r\n`);
+  machine.installGit();
   await terminal.ok([CW, 'harden', 'git']);
   const output = await harness.ok([`${BIN}\\git.exe`, 'ls-remote', 'https://github.com/acme/widgets.git']);
   expect(output).toContain('refs/heads/main');
@@ -242,6 +279,17 @@ test("Windows' own npm.cmd reaches its registry with a token that only the vault
   await terminal.ok([CW, 'harden', 'npm']);
   expect(machine.read(`${HOME}\\.npmrc`)).not.toContain(KEY);
   expect(await harness.ok([`${BIN}\\npm.exe`, 'whoami', '--no-update-notifier'])).toMatch(/^tester$/m);
+});
+
+test('what npm.cmd and npx.cmd start gets every argument unchanged, in the npm that they would choose', async () => {
+  const args = [...AWKWARD, 'two\nlines'];
+  const env = { npm_config_prefix: `${HOME}\\global` };
+  for (const name of ['npm', 'npx']) {
+    const cli = `${env.npm_config_prefix}\\node_modules\\npm\\bin\\${name}-cli.js`;
+    machine.write(cli, 'console.log(JSON.stringify(process.argv.slice(1)))');
+    const output = await terminal.ok([`${BIN}\\${name}.exe`, '--version', '--', ...args], { env });
+    expect(JSON.parse(output)).toEqual([cli, '--version', '--', ...args]);
+  }
 });
 
 test('the hook stops an encoded PowerShell line that policy denies, and a read of a secret file', async () => {
@@ -278,6 +326,10 @@ test('unharden puts everything back', async () => {
   expect(await registry()).toEqual(registryBefore);
   expect([BIN, shortcut, ...Object.keys(blocks)].filter((file) => existsSync(machine.path(file)))).toEqual([]);
   await terminal.ok([...PACKAGE_CW, 'delete', 'API_KEY']);
-  await terminal.ok([...PACKAGE_CW, 'uninstall', '--yes']);
+});
+
+test("the home's own cw.exe uninstalls, though it is running", async () => {
+  await terminal.ok([...PACKAGE_CW, 'harden', 'gh']);
+  await terminal.ok([CW, 'uninstall', '--yes']);
   expect(existsSync(dirname(machine.path(BIN)))).toBe(false);
 });

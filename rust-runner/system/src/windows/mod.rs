@@ -1,5 +1,8 @@
+pub mod access;
+pub mod authorities;
 pub mod credentials;
 pub mod dialog;
+pub mod listing;
 pub mod marks;
 pub mod pipe;
 pub mod processes;

@@ -1,6 +1,8 @@
 //! The agent's named pipe. Node's own server would not say who a client is, nor keep other users out.
 
-use super::shared::{PIPE_PREFIX, checked, is_own, open_agents_pipe, owned, user_of, wide};
+use super::access::Rules;
+use super::shared::users::Token;
+use super::shared::{PIPE_PREFIX, checked, open_agents_pipe, owned, wide};
 use napi::bindgen_prelude::Function;
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi_derive::napi;
@@ -8,70 +10,54 @@ use std::fs::OpenOptions;
 use std::io::{self, ErrorKind};
 use std::os::windows::io::{AsRawHandle, IntoRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
-use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, HANDLE, LocalFree};
-use windows_sys::Win32::Security::Authorization::{
-    ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
-};
-use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
+use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, HANDLE};
+use windows_sys::Win32::Security::{RevertToSelf, TOKEN_QUERY};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_FLAG_FIRST_PIPE_INSTANCE, FILE_FLAG_OVERLAPPED, PIPE_ACCESS_DUPLEX,
+    FILE_FLAG_FIRST_PIPE_INSTANCE, FILE_FLAG_OVERLAPPED, PIPE_ACCESS_DUPLEX, WRITE_DAC,
 };
 use windows_sys::Win32::System::IO::{GetOverlappedResult, OVERLAPPED};
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 use windows_sys::Win32::System::Pipes::*;
-use windows_sys::Win32::System::Threading::{CreateEventW, GetCurrentProcess};
+use windows_sys::Win32::System::Threading::{CreateEventW, GetCurrentThread, OpenThreadToken};
 
 const BUFFER_BYTES: u32 = 64 * 1024;
 const RETRY: Duration = Duration::from_millis(2);
 
+/// The handle of the instance that waits for a client, which stays open while this is locked, and the pipe's rules.
+static WAITING: Mutex<(usize, String)> = Mutex::new((0, String::new()));
+
 #[napi(object)]
 pub struct Client {
     pub fd: i32,
-    /// Absent for another user's process.
     pub pid: Option<u32>,
 }
 
-/// A descriptor of Node's own C runtime, which is not this library's.
-fn descriptor_for(handle: impl IntoRawHandle) -> i32 {
-    // SAFETY: libuv exports the function with this signature, and the descriptor takes the handle over.
+/// Descriptors are those of Node's own C runtime, which is not this library's. Both of libuv's calls map one word to another.
+fn through_libuv(name: &std::ffi::CStr, word: isize) -> isize {
+    // SAFETY: libuv exports the function, with one argument and a result that each fit a register.
     unsafe {
-        let Some(open) = GetProcAddress(GetModuleHandleW(null()), c"uv_open_osfhandle".as_ptr().cast()) else {
-            return -1;
-        };
-        std::mem::transmute::<unsafe extern "system" fn() -> isize, extern "C" fn(HANDLE) -> i32>(open)(
-            handle.into_raw_handle(),
-        )
+        GetProcAddress(GetModuleHandleW(null()), name.as_ptr().cast()).map_or(-1, |call| {
+            std::mem::transmute::<unsafe extern "system" fn() -> isize, extern "C" fn(isize) -> isize>(call)(word)
+        })
     }
 }
 
-/// Hands `action` a security descriptor that `rules` writes for this user's identifier.
-fn with_rules<T>(rules: impl Fn(&str) -> String, action: impl FnOnce(HANDLE) -> io::Result<T>) -> io::Result<T> {
-    let user = user_of(std::process::id())?;
-    let parts: Vec<_> = user[2..].iter().map(u32::to_string).collect();
-    let text = wide(rules(&format!("S-1-{}-{}", user[1].swap_bytes(), parts.join("-"))));
-    let mut descriptor = null_mut();
-    // SAFETY: the text ends in zero, and the descriptor is freed after its last use.
-    unsafe {
-        let convert = ConvertStringSecurityDescriptorToSecurityDescriptorW;
-        checked(convert(text.as_ptr(), SDDL_REVISION_1, &mut descriptor, null_mut()))?;
-        let result = action(descriptor);
-        LocalFree(descriptor);
-        result
-    }
+fn descriptor_for(handle: impl IntoRawHandle) -> i32 {
+    through_libuv(c"uv_open_osfhandle", handle.into_raw_handle() as isize) as i32
 }
 
 fn instance(name: &[u16], flags: u32) -> io::Result<OwnedHandle> {
-    // The label lets a plain terminal reach an agent that an elevated one started.
-    let rules = |user: &str| format!("D:P(A;;GA;;;{user})S:(ML;;NW;;;ME)");
-    with_rules(rules, |descriptor| {
-        let size = size_of::<SECURITY_ATTRIBUTES>() as u32;
-        let security = SECURITY_ATTRIBUTES { nLength: size, lpSecurityDescriptor: descriptor, bInheritHandle: 0 };
-        let (access, mode) = (PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags, PIPE_REJECT_REMOTE_CLIENTS);
-        let (most, bytes) = (PIPE_UNLIMITED_INSTANCES, BUFFER_BYTES);
-        // SAFETY: the name ends in zero, and the handle is new.
-        unsafe { owned(CreateNamedPipeW(name.as_ptr(), access, mode, most, bytes, bytes, 0, &security)) }
-    })
+    let mut waiting = WAITING.lock().unwrap();
+    let rules = Rules::new(&waiting.1)?;
+    let (access, mode) = (PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | WRITE_DAC | flags, PIPE_REJECT_REMOTE_CLIENTS);
+    let (most, bytes) = (PIPE_UNLIMITED_INSTANCES, BUFFER_BYTES);
+    // SAFETY: the name ends in zero, the rules outlive the call, and the handle is new.
+    let pipe =
+        unsafe { owned(CreateNamedPipeW(name.as_ptr(), access, mode, most, bytes, bytes, 0, &rules.attributes()))? };
+    waiting.0 = pipe.as_raw_handle() as usize;
+    Ok(pipe)
 }
 
 /// Waits for a client, and gives its pid as the kernel has it.
@@ -86,14 +72,15 @@ fn accept(pipe: &OwnedHandle, done: &OwnedHandle) -> Option<u32> {
         }
         checked(GetNamedPipeClientProcessId(pipe, &mut pid)).ok()?;
     }
-    is_own(pid).then_some(pid)
+    Some(pid)
 }
 
 /// Serves a new pipe for the rest of the process's life, and gives its name.
 #[napi]
-pub fn serve_pipe(id: String, on_client: Function<Client, ()>) -> napi::Result<String> {
+pub fn serve_pipe(id: String, rules: String, on_client: Function<Client, ()>) -> napi::Result<String> {
     let name = format!("{PIPE_PREFIX}{id}");
     let wide_name = wide(&name);
+    WAITING.lock().unwrap().1 = rules;
     let mut waiting = instance(&wide_name, FILE_FLAG_FIRST_PIPE_INSTANCE)?;
     // SAFETY: the handle is new.
     let done = unsafe { owned(CreateEventW(null(), 1, 0, null()))? };
@@ -117,10 +104,32 @@ pub fn serve_pipe(id: String, on_client: Function<Client, ()>) -> napi::Result<S
     Ok(name)
 }
 
+#[napi]
+pub fn set_pipe_rules(rules: String) -> napi::Result<()> {
+    let mut waiting = WAITING.lock().unwrap();
+    Rules::new(&rules)?.apply_to(waiting.0 as HANDLE)?;
+    waiting.1 = rules;
+    Ok(())
+}
+
+/// The account that opened the pipe, whatever became of its process. Windows tells it once something has been read.
+#[napi]
+pub fn pipe_user(fd: i32) -> napi::Result<String> {
+    let (pipe, mut token) = (through_libuv(c"uv_get_osfhandle", fd as isize) as HANDLE, null_mut());
+    // SAFETY: a wrong handle is only an error, the token's handle is new, and nothing else runs as the client.
+    let token = unsafe {
+        checked(ImpersonateNamedPipeClient(pipe))?;
+        let opened = checked(OpenThreadToken(GetCurrentThread(), TOKEN_QUERY, 1, &mut token));
+        assert!(RevertToSelf() != 0, "the agent cannot go on as its client");
+        opened.and_then(|()| owned(token))?
+    };
+    Ok(Token(token).user()?)
+}
+
 /// A descriptor for the agent's pipe, or the name that Node would give the error.
 #[napi]
-pub fn open_pipe(address_file: String) -> napi::Either<i32, &'static str> {
-    match open_agents_pipe(address_file.as_ref()) {
+pub fn open_pipe(root: String) -> napi::Either<i32, &'static str> {
+    match open_agents_pipe(root.as_ref()) {
         Ok(pipe) => napi::Either::A(descriptor_for(pipe)),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => napi::Either::B("EACCES"),
         Err(_) => napi::Either::B("ENOENT"),
@@ -140,16 +149,4 @@ pub fn hold_lock(path: String, patience_ms: u32) -> napi::Result<bool> {
     }
     std::mem::forget(file);
     Ok(true)
-}
-
-/// Leaves this user's other processes the right to see this one, wait for it and end it, and none to read it.
-#[napi]
-pub fn forbid_inspection() -> napi::Result<()> {
-    use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, SetKernelObjectSecurity};
-    // The entry for owners' rights takes away their right to change this list.
-    let rules = |user: &str| format!("D:P(A;;0x101001;;;{user})(A;;RC;;;S-1-3-4)(A;;GA;;;SY)");
-    // SAFETY: the descriptor is valid for the length of the call.
-    let apply =
-        |list| checked(unsafe { SetKernelObjectSecurity(GetCurrentProcess(), DACL_SECURITY_INFORMATION, list) });
-    Ok(with_rules(rules, apply)?)
 }

@@ -1,12 +1,14 @@
-use super::shared::{checked, is_own, open_process, owned};
+use super::listing::listed_status;
+use super::shared::users::Token;
+use super::shared::{checked, open_process, text_at};
 use napi_derive::napi;
+use std::io::ErrorKind;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::ptr::null_mut;
 use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{FILETIME, LocalFree, STILL_ACTIVE};
 use windows_sys::Win32::NetworkManagement::IpHelper::{GetExtendedTcpTable, TCP_TABLE_OWNER_PID_ALL};
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
-use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
 use windows_sys::Win32::System::Threading::*;
 use windows_sys::Win32::UI::Shell::CommandLineToArgvW;
 
@@ -25,6 +27,8 @@ pub struct Status {
     pub parent: u32,
     /// In microseconds.
     pub start: f64,
+    pub name: String,
+    /// Empty when it is not known.
     pub executable: String,
     pub has_console: bool,
 }
@@ -82,15 +86,6 @@ impl Block {
     }
 }
 
-/// # Safety
-/// The text ends in zero.
-unsafe fn text_at(start: *const u16) -> String {
-    // SAFETY: as the caller promises.
-    String::from_utf16_lossy(unsafe {
-        std::slice::from_raw_parts(start, (0..).take_while(|at| *start.add(*at) != 0).count())
-    })
-}
-
 fn words_of(mut line: Vec<u16>) -> Vec<String> {
     line.push(0);
     let mut count = 0;
@@ -103,24 +98,35 @@ fn words_of(mut line: Vec<u16>) -> Vec<String> {
     }
 }
 
+pub(super) fn microseconds(ticks: u64) -> f64 {
+    (ticks / 10).saturating_sub(MICROSECONDS_BEFORE_1970) as f64
+}
+
 /// Nothing once the process has ended.
 #[napi]
 pub fn process_status(pid: u32) -> Option<Status> {
-    let process = open_process(pid, 0).ok()?;
+    let process = match open_process(pid, 0) {
+        // Another account's, or one that guards itself. The chain must not end there, or it would hide a harness above.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => return listed_status(pid),
+        opened => opened.ok()?,
+    };
     let info = basics(&process).filter(|info| info.ExitStatus == STILL_ACTIVE)?;
     let [mut start, mut end, mut kernel, mut user] = [FILETIME::default(); 4];
-    let mut path = [0; 1024];
+    let mut path = vec![0; 0x8000];
     let mut length = path.len() as u32;
     // SAFETY: every pointer is to a live local, and the buffer is as long as is said.
     let has_path = unsafe {
         checked(GetProcessTimes(process.as_raw_handle(), &mut start, &mut end, &mut kernel, &mut user)).ok()?;
         QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length) != 0
     };
-    let ticks = u64::from(start.dwHighDateTime) << 32 | u64::from(start.dwLowDateTime);
-    Some(Status {
+    let ticks = |time: FILETIME| u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime);
+    let executable = String::from_utf16_lossy(&path[..if has_path { length as usize } else { 0 }]);
+    // A process can also exit with the code that means "still active".
+    (ticks(end) == 0).then(|| Status {
         parent: info.InheritedFromUniqueProcessId as u32,
-        start: (ticks / 10).saturating_sub(MICROSECONDS_BEFORE_1970) as f64,
-        executable: String::from_utf16_lossy(&path[..if has_path { length as usize } else { 0 }]),
+        start: microseconds(ticks(start)),
+        name: executable.rsplit('\\').next().unwrap_or_default().into(),
+        executable,
         has_console: Block::of(pid).and_then(|block| block.number(CONSOLE)).is_some_and(|handle| handle as isize > 0),
     })
 }
@@ -136,24 +142,13 @@ pub fn process_parameters(pid: u32) -> Option<Parameters> {
     })
 }
 
-/// Each process's pid, and that of its parent, which may have ended since.
+/// Nothing for a process that this user may not open.
 #[napi]
-pub fn process_list() -> napi::Result<Vec<Vec<u32>>> {
-    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..PROCESSENTRY32W::default() };
-    let mut list = Vec::new();
-    // SAFETY: the entry is a live local that states its size, and the handle is new.
-    unsafe {
-        let snapshot = owned(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0))?;
-        let mut found = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
-        while found != 0 {
-            list.push(vec![entry.th32ProcessID, entry.th32ParentProcessID]);
-            found = Process32NextW(snapshot.as_raw_handle(), &mut entry);
-        }
-    }
-    Ok(list)
+pub fn process_user(pid: u32) -> Option<String> {
+    Token::of(pid).ok()?.user().ok()
 }
 
-/// The process of this user at the client's end of a connection on 127.0.0.1 or ::1.
+/// The process at the client's end of a connection on 127.0.0.1 or ::1.
 #[napi]
 pub fn loopback_client(client_port: u16, server_port: u16, is_ipv6: bool) -> Option<u32> {
     const SPARE_BYTES: u32 = 16 * 1024;
@@ -176,7 +171,7 @@ pub fn loopback_client(client_port: u16, server_port: u16, is_ipv6: bool) -> Opt
             && addresses.iter().all(|at| row[*at..].starts_with(loopback))
             && row[pid] != 0
     })?;
-    is_own(row[pid]).then_some(row[pid])
+    Some(row[pid])
 }
 
 #[napi]

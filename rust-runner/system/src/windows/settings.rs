@@ -1,6 +1,6 @@
 //! The user's registry values, known folders and shortcuts.
 
-use super::shared::wide;
+use super::shared::{succeeded, wide};
 use napi_derive::napi;
 use std::ffi::c_void;
 use std::io;
@@ -21,10 +21,6 @@ pub struct RegistryText {
     pub text: String,
     /// Whether `%NAME%` in it stands for a variable.
     pub expands: bool,
-}
-
-fn succeeded(code: i32) -> io::Result<()> {
-    if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) }
 }
 
 fn up_to_zero(units: &[u16]) -> String {

@@ -1,5 +1,6 @@
 //! A Windows program gets one line, which it splits itself.
 
+use super::shared::units_at;
 use crate::launch::Launch;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
@@ -14,6 +15,7 @@ const SPACE: u16 = b' ' as u16;
 const PERCENT: u16 = b'%' as u16;
 /// Follows a `%`. Together they are one `%` and an empty part of a variable, so that no `%NAME%` can form.
 const AFTER_PERCENT: &str = "%cd:~,%";
+const MAX_CMD_LINE: usize = 8191;
 
 pub(super) struct CommandLine {
     pub program: PathBuf,
@@ -29,13 +31,15 @@ pub(super) fn system_folder() -> PathBuf {
 }
 
 pub(super) fn command_line(launch: &Launch) -> io::Result<CommandLine> {
-    let is = |extension: &str| launch.program.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    // Windows drops dots and spaces from the end of a name, and would hand `az.cmd.` to cmd by itself.
+    let program = std::path::absolute(&launch.program)?;
+    let is = |extension: &str| program.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
     let is_batch = is("cmd") || is("bat");
     let mut line = Vec::new();
     if is_batch {
         line.extend("cmd.exe /d /e:on /v:off /s /c \"".encode_utf16());
     }
-    quote(launch.program.as_os_str(), is_batch, &mut line);
+    quote(program.as_os_str(), is_batch, &mut line);
     for arg in &launch.args {
         if is_batch && arg.as_encoded_bytes().iter().any(|byte| b"\r\n".contains(byte)) {
             return Err(io::Error::new(
@@ -52,21 +56,21 @@ pub(super) fn command_line(launch: &Launch) -> io::Result<CommandLine> {
             quote(arg, is_batch, &mut line);
         }
     }
-    if is_batch {
-        line.push(QUOTE);
+    if !is_batch {
+        return Ok(CommandLine { program, line });
     }
-    let program = if is_batch { system_folder().join("cmd.exe") } else { launch.program.clone() };
-    Ok(CommandLine { program, line })
+    line.push(QUOTE);
+    if line.len() > MAX_CMD_LINE {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "a batch file takes at most 8191 characters of arguments"));
+    }
+    Ok(CommandLine { program: system_folder().join("cmd.exe"), line })
 }
 
 /// Some programs expand `*` only where it has no quotes, so a word that came without any goes on without.
 fn is_bare_in_own_line(arg: &OsStr) -> bool {
     let word: Vec<_> = arg.encode_wide().collect();
     // SAFETY: the system keeps the line, which ends in zero, for the life of the process.
-    let line = unsafe {
-        let start = GetCommandLineW();
-        std::slice::from_raw_parts(start, (0..).take_while(|at| *start.add(*at) != 0).count())
-    };
+    let line = unsafe { units_at(GetCommandLineW()) };
     !word.iter().any(|unit| *unit <= SPACE || *unit == QUOTE)
         && line.split(|unit| *unit == SPACE).any(|own| own == word)
 }

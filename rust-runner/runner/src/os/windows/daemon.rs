@@ -3,6 +3,7 @@
 use super::command_line::{command_line, system_folder};
 use super::process::{Start, has_ended};
 use super::shared::open_agents_pipe;
+use super::shared::users::{Token, own_user, owner_of_home};
 use super::stream::Stream;
 use crate::home::Home;
 use crate::launch::Launch;
@@ -34,12 +35,12 @@ pub fn own_name() -> String {
 }
 
 pub fn connect(home: &Home) -> io::Result<Stream> {
-    Stream::new(open_agents_pipe(&home.root.join(r"run\agent.sock"))?)
+    Stream::new(open_agents_pipe(&home.root)?)
 }
 
 /// An agent started in a sandbox would be confined with it.
 pub fn in_sandbox() -> bool {
-    crate::agent::has_sandbox_marker()
+    crate::agent::has_sandbox_marker() || Token::of(std::process::id()).is_ok_and(|own| own.is_confined())
 }
 
 /// Nothing while another process holds it.
@@ -54,6 +55,9 @@ fn lock(path: PathBuf) -> io::Result<Option<File>> {
 
 /// Starts an agent and waits until it listens. False if one runs, or another caller is starting it.
 pub fn start_agent(home: &Home, node: &Path) -> io::Result<bool> {
+    if owner_of_home(&home.root)? != own_user()? {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
     let run = home.root.join("run");
     fs::create_dir_all(&run)?;
     let Some(_starting) = lock(run.join("start.lock"))? else { return Ok(false) };

@@ -29,7 +29,8 @@ enum Event {
 /// Gives the command's status, or nothing if it ran out of time.
 pub fn run_masked(launch: &Launch, output: &Output, timeout: Option<Duration>) -> io::Result<Option<ExitStatus>> {
     let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
-    let tool = Tool::start(launch, [standard_handles()[0], out_end.as_raw_handle(), err_end.as_raw_handle()])?;
+    // It must not inherit the caller's own output, where it could write past the mask.
+    let tool = Tool::start(launch, [standard_handles()[0], out_end.as_raw_handle(), err_end.as_raw_handle()], false)?;
     drop((out_end, err_end));
     let (sender, events) = sync_channel(MAX_QUEUED);
     let open = [(); 2].map(|()| Arc::new(AtomicBool::new(true)));

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod daemon;
+mod known_scripts;
 mod masked;
 mod process;
 #[path = "../../../../windows-shared/mod.rs"]

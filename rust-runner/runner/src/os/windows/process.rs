@@ -1,6 +1,7 @@
 //! Starting the real tool. Windows has no `exec`, so the runner stays as its parent and ends as it does.
 
 use super::command_line::{CommandLine, command_line};
+use super::known_scripts::without_cmd;
 use super::shared::{checked, owned, wide};
 use super::stream::milliseconds;
 use crate::launch::Launch;
@@ -61,6 +62,7 @@ impl Start<'_> {
         let env: Vec<u16> = pairs.flat_map(wide).chain([0, 0]).collect();
         let (program, folder) = (wide(program), self.folder.map(wide));
         let mut handed = self.streams.to_vec();
+        handed.sort();
         handed.dedup();
         let (mut attributes, mut info) = ([0usize; 32], STARTUPINFOEXW::default());
         info.StartupInfo.cb = size_of_val(&info) as u32;
@@ -70,9 +72,8 @@ impl Start<'_> {
         let mut started = PROCESS_INFORMATION::default();
         // SAFETY: every pointer is to a live local of the size that is given, and both new handles get one owner.
         unsafe {
-            for stream in self.streams {
-                SetHandleInformation(stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-            }
+            // A stream that the caller closed would make the whole list invalid.
+            handed.retain(|stream| SetHandleInformation(*stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) != 0);
             let list = attributes.as_mut_ptr().cast();
             checked(InitializeProcThreadAttributeList(list, 1, 0, &mut size_of_val(&attributes)))?;
             info.lpAttributeList = list;
@@ -126,8 +127,16 @@ fn set_limits(job: &OwnedHandle, flags: u32) -> io::Result<()> {
     checked(unsafe { SetInformationJobObject(job.as_raw_handle(), kind, (&raw const limits).cast(), size) })
 }
 
+/// A runner without a console must not have one opened for what it starts.
+pub(super) fn window_flags() -> u32 {
+    // SAFETY: a plain query.
+    if unsafe { GetConsoleCP() } == 0 { CREATE_NO_WINDOW } else { 0 }
+}
+
 impl Tool {
-    pub fn start(launch: &Launch, streams: [HANDLE; 3]) -> io::Result<Tool> {
+    pub fn start(launch: &Launch, streams: [HANDLE; 3], inherits_all: bool) -> io::Result<Tool> {
+        let direct = without_cmd(launch);
+        let launch = direct.as_ref().unwrap_or(launch);
         // SAFETY: the handler is a plain function, and the job's handle is new.
         let job = unsafe {
             SetConsoleCtrlHandler(Some(outlast_interrupt), 1);
@@ -135,9 +144,7 @@ impl Tool {
         };
         set_limits(&job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
         let (command, env) = (command_line(launch), &launch.env);
-        // SAFETY: a plain query. A runner without a console must not have one opened for its tool.
-        let flags = if unsafe { GetConsoleCP() } == 0 { CREATE_NO_WINDOW } else { 0 };
-        let start = Start { command, env, streams, inherits_all: true, folder: None, flags, job: Some(&job) };
+        let start = Start { command, env, streams, inherits_all, folder: None, flags: window_flags(), job: Some(&job) };
         Ok(Tool { process: start.spawn()?, job })
     }
 
@@ -156,7 +163,7 @@ impl Tool {
 
 /// Only the console sends any, and it reaches the tool itself.
 pub fn run_forwarding_signals(launch: &Launch) -> io::Result<ExitStatus> {
-    Ok(Tool::start(launch, standard_handles())?.wait(None)?.unwrap_or_default())
+    Ok(Tool::start(launch, standard_handles(), true)?.wait(None)?.unwrap_or_default())
 }
 
 /// Runs the program and exits with its code. Returns only if it does not start.

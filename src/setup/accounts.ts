@@ -1,0 +1,25 @@
+import type { DoctorContext } from '../doctor/finding';
+import { SANDBOX_ACCOUNTS } from '../launcher/accounts';
+import { platform } from '../platform';
+import type { Account } from '../platform/types';
+import type { Task } from './plan';
+
+/** The harnesses' sandbox accounts that exist on this machine. */
+export function sandboxAccounts(): Account[] {
+  return Object.values(SANDBOX_ACCOUNTS)
+    .flat()
+    .flatMap((name) => platform.accounts?.find(name, true) ?? []);
+}
+
+export const enrolCommand = (name: string): string => `cw policy enroll --kind ai-harness --account ${name}`;
+
+export function accountTasks(): Task[] {
+  const actions = ['let this sandbox account reach the agent, gated as its harness'];
+  return sandboxAccounts().map(({ sid, name }) => ({ kind: 'account', id: sid, name, actions, problems: [] }));
+}
+
+export async function enrolAccount({ call }: DoctorContext, sid: string): Promise<{ changes: string[] }> {
+  if ((await call('policy.list', {})).accounts?.[sid]) return { changes: [] };
+  const { account } = await call('accounts.enroll', { account: sid });
+  return { changes: [`enrolled the account ${account}`] };
+}
