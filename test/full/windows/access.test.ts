@@ -71,7 +71,9 @@ test('a group, an unknown name and the person themselves are no sandbox account'
 
 test('an ancestor that cannot be opened is still the launcher, and hides no harness above it', async () => {
   const whoami = [PROBE, 'run-closed', `"${CW}" whoami --json`];
-  expect(JSON.parse(await terminal.ok(whoami))).toMatchObject({ key: 'exe:c:/probe.exe', kind: null });
+  // Wine 8 tells only the name of such a process, and Windows its path too.
+  const key = expect.stringMatching(/^(hidden:probe|exe:c:\/probe\.exe)$/);
+  expect(JSON.parse(await terminal.ok(whoami))).toMatchObject({ key, kind: null });
   const harness = terminal.nest('C:\\npm\\node_modules\\@anthropic-ai\\claude-code\\cli.js');
   expect(JSON.parse(await harness.ok(whoami))).toMatchObject({ key: 'harness:claude-code' });
 });

@@ -228,7 +228,7 @@ test('inject hands over a secret and masks it, from either cw', async () => {
 test("what az.cmd starts gets every argument unchanged, and az.cmd's own variable", async () => {
   machine.write('C:\\tools\\az.cmd', AZ_CMD);
   copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\python.exe'));
-  expect(await terminal.ok([CW, 'harden', 'az'])).toContain('az');
+  expect(await terminal.ok([CW, 'harden', 'az'])).toContain('keeps its own login');
   await terminal.ok([CW, 'policy', 'set', TERMINAL_KEY, 'az', 'full']);
   const args = ['group', 'list', '--query', ...AWKWARD, 'two\nlines', 'x'.repeat(9000)];
   await terminal.ok([`${BIN}\\az.exe`, ...args]);
@@ -283,6 +283,7 @@ test("Windows' own npm.cmd reaches its registry with a token that only the vault
 
 test('what npm.cmd and npx.cmd start gets every argument unchanged, in the npm that they would choose', async () => {
   const args = [...AWKWARD, 'two\nlines'];
+  await terminal.ok([CW, 'policy', 'set', TERMINAL_KEY, 'npm', 'full']);
   const env = { npm_config_prefix: `${HOME}\\global` };
   for (const name of ['npm', 'npx']) {
     const cli = `${env.npm_config_prefix}\\node_modules\\npm\\bin\\${name}-cli.js`;
