@@ -7,6 +7,6 @@ const OWN_SUFFIX = /\.(cw-draft|tmp-\w+|damaged)$/;
 
 /** The names at the top of the home that CmdWarden did not put there. */
 export function foreignEntries(paths: HomePaths): string[] {
-  const own: string[] = Object.values(paths);
+  const own = Object.values(paths);
   return readdirSync(paths.root).filter((name) => !own.includes(join(paths.root, name.replace(OWN_SUFFIX, ''))));
 }
