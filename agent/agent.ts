@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AuditLog } from '../src/audit/log';
 import type { Environment } from '../src/classify/types';
 import type { HomePaths } from '../src/home/paths';
+import { platform } from '../src/platform';
 import type { Listener } from '../src/platform/types';
 import { Broker } from './broker/broker';
 import { Desktop } from './desktop';
@@ -34,11 +35,19 @@ export class Agent {
     readonly build: string,
   ) {
     this.audit = new AuditLog(paths.audit);
-    this.store = new Store(paths, this.audit, () => this.chores.wake());
+    this.store = new Store(paths, this.audit, () => {
+      this.chores.wake();
+      this.admitAccounts();
+    });
     this.desktop = new Desktop(paths, this.store);
     this.launchers = new Launchers(this.store);
     this.gate = new Gate(this.desktop);
     this.broker = new Broker(this);
+  }
+
+  /** Lets in the sandbox accounts that the sealed policy names. */
+  admitAccounts(): void {
+    platform.accounts?.admit(this.paths, Object.keys(this.store.policy.accounts ?? {}));
   }
 
   /** Opens the vault if the keyring can. */

@@ -67,6 +67,10 @@ export function policyRefusal({ tool, inspection, call }: Request, { why }: Deci
 
 /** What policy says, without asking anyone. */
 export async function decisionFor(request: Request): Promise<{ decision: Decision; target?: Target }> {
+  if (request.administrative && request.call.account)
+    return {
+      decision: { effect: 'deny', level: null, why: 'a sandbox account never changes the policy or the vault' },
+    };
   if (changeNeedsPasskey(request)) return { decision: { effect: 'ask', level: null, why: 'it needs a passkey' } };
   if (request.administrative) {
     const decision: Decision = isPersonsOwnCommand(request.call)

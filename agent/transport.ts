@@ -7,6 +7,7 @@ import { MAX_REQUEST_BYTES, type ReplyFrame, type RequestFrame } from '../src/pr
 import type { Agent } from './agent';
 import type { Call } from './call';
 import { boundHeapOnceBusy } from './heap';
+import { dispatchForAccount } from './identity/account-call';
 import { dispatch } from './methods';
 
 const REQUEST_PATIENCE_MS = 10_000;
@@ -128,7 +129,11 @@ async function converse(agent: Agent, socket: Socket, send: (frame: ReplyFrame) 
     }
     const [cwd, env] = [frame.cwd, platform.environment(frame.env)];
     const afterwards: Call['afterwards'] = (action) => void (finish = action);
-    send({ result: await dispatch({ agent, cwd, env, closed, afterwards, emit: send }, pid, frame) });
+    const context = { agent, cwd, env, closed, afterwards, emit: send };
+    const account = platform.accounts?.otherAccountOf(socket);
+    send({
+      result: await (account ? dispatchForAccount(context, account, pid, frame) : dispatch(context, pid, frame)),
+    });
   } finally {
     agent.callsInFlight--;
   }

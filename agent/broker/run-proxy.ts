@@ -31,7 +31,7 @@ export async function listenForRuns(server: Server): Promise<number> {
 export function introductionOf(agent: Agent, { headers, socket }: IncomingMessage): Introduction | undefined {
   const { user = '', password: placeholder = '' } = basicLogin(headers['proxy-authorization']) ?? {};
   const run = agent.runs.holding(placeholder);
-  const pid = run && platform.loopbackPeer(socket, platform.tree(run.process.pid));
+  const pid = run && platform.loopbackPeer(socket, platform.tree(run.process.pid), run.request.call.account);
   const caller = pid ? attempt(() => agent.launchers.identify(pid)) : undefined;
   if (!run || !caller || !isPartOf(run, caller)) return undefined;
   socket.setTimeout(0);

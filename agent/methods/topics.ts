@@ -23,5 +23,6 @@ export const TOPICS: Record<string, () => Promise<{ topic: LoadedTopic }>> = {
   backup: () => import('./backup'),
   team: () => import('./team'),
   pack: () => import('./pack'),
+  accounts: () => import('./accounts'),
   slots: () => import('./slots'),
 };

@@ -69,7 +69,9 @@ export function explainReport(words: string[], answer: Explanation): string[] {
   ]);
 }
 
-export function policyReport({ launchers, rules, defaultRules, pins, team }: Api['policy.list']['result']): string[] {
+export function policyReport(policy: Api['policy.list']['result']): string[] {
+  const { launchers, rules, defaultRules, pins, team, accounts = {} } = policy;
+  const sandboxes = Object.entries(accounts).map(([sid, { name, launcher }]): Cell[] => [name, launcher, dim(sid)]);
   const enrolled = Object.entries(launchers).map(([key, { kind, levels }]): Cell[] => {
     const set = Object.entries(levels).map(([tool, level]) => `${tool}: ${level}`);
     return [key, kind, set.join(', ') || dim('default levels')];
@@ -81,6 +83,7 @@ export function policyReport({ launchers, rules, defaultRules, pins, team }: Api
     rows.length > 0 ? table(rows, '  ') : [hint(`  None. ${how}`)];
   return blocks(
     titled('Launchers', orHint(enrolled, 'Enrol this one with `cw policy enroll --kind terminal`.')),
+    sandboxes.length > 0 ? titled('Sandbox accounts', table(sandboxes, '  ')) : [],
     titled('Your rules', orHint(ruleRows(rules), 'Add one with `cw policy allow`, `ask` or `deny`.')),
     team
       ? titled(`Team rules, version ${team.version}`, [hint(`  ${team.url}`), ...table(ruleRows(team.rules), '  ')])

@@ -5,7 +5,7 @@ import type { HomePaths } from '../home/paths';
 import { isWindows } from '../platform/choose';
 import { AGENT_BEHIND } from '../ssh/environment';
 
-export const scriptFolder = (paths: HomePaths): string => join(paths.root, 'shell');
+export const scriptFolder = (paths: HomePaths): string => paths.shell;
 const fishQuote = (word: string): string => `'${word.replace(/['\\]/g, '\\$&')}'`;
 
 /** Git Bash spells `C:\Users` as `/c/Users`, and a colon would split an entry of its PATH. */

@@ -31,6 +31,8 @@ export function homePaths(root: string) {
     audit: join(root, 'audit'),
     /** How far the audit log has been sent to a team's collector. */
     auditExport: join(root, 'audit-export.json'),
+    /** The scripts that put the shims on a shell's PATH. */
+    shell: join(root, 'shell'),
     settings: join(root, 'settings.json'),
     throwaway: join(root, 'throwaway.json'),
     /** The placeholder proxy's address, and the files that its clients read. */

@@ -74,11 +74,21 @@ export interface AuditExport {
   sealedHeaders: string;
 }
 
+/** A Windows account under which a harness's sandbox runs commands. */
+export interface SandboxAccount {
+  name: string;
+  /** The key of the harness that they count as. */
+  launcher: string;
+  enrolledAt: string;
+}
+
 export interface Policy {
   version: 1;
   launchers: Record<string, Enrolment>;
   rules: Rule[];
   pins: Record<string, Pin>;
+  /** By security identifier. */
+  accounts?: Record<string, SandboxAccount>;
   team?: TeamPolicy;
   auditExport?: AuditExport;
 }

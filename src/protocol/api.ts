@@ -6,6 +6,7 @@ import type { HardenReport } from '../harden/types';
 import type { Suggestion } from '../policy/suggest';
 import type { Effect, LauncherKind, Level, Policy, Rule, RuleTerms } from '../policy/types';
 import type { Login, SlotKind, VaultState } from '../vault/types';
+import type { AccountsApi } from './accounts';
 import type { AutostartApi } from './autostart';
 import type { BackupApi } from './backup';
 import type { EnvApi } from './env';
@@ -94,6 +95,7 @@ export interface Undo {
 
 /** What `cw` asks of the agent. The runner's own calls are in `runner.ts`. */
 export type Api = CoreApi &
+  AccountsApi &
   AutostartApi &
   BackupApi &
   CanaryApi &

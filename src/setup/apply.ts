@@ -6,6 +6,7 @@ import { installParts } from '../harnesses/install';
 import { profileNamed } from '../harnesses/lookup';
 import { sandboxPart } from '../harnesses/parts';
 import { readLaunchFile } from '../home/launch-file';
+import { enrolAccount } from './accounts';
 import { keyOf, partsOf, type Task } from './plan';
 
 export interface Applied extends HardenReport {
@@ -79,7 +80,8 @@ export async function applySetup(
   await step('this terminal', () => enrolTerminal(context));
   for (const task of tasks.filter(({ kind }) => kind !== 'tool')) {
     if (task.kind === 'harness') await step(task.name, () => enrolHarness(context, task.id));
-    for (const part of partsFor(context, task)) await step(task.name, () => installParts(context, [part]));
+    if (task.kind === 'account') await step(task.name, () => enrolAccount(context, task.id));
+    else for (const part of partsFor(context, task)) await step(task.name, () => installParts(context, [part]));
   }
   // A harness with a hook and an MCP entry is restarted once.
   applied.next = applied.next.filter((line) => !applied.next.some((other) => other.startsWith(`${line} `)));

@@ -5,6 +5,7 @@ import { CwError } from '../diagnostics/error';
 import { doctor, type DoctorReport } from '../doctor/doctor';
 import type { DoctorContext } from '../doctor/finding';
 import type { Api } from '../protocol/api';
+import { enrolCommand } from './accounts';
 import { type Applied, applySetup } from './apply';
 import { closingLog, closingScreen, planLines } from './describe';
 import { type Plan, planSetup, type Task } from './plan';
@@ -33,12 +34,15 @@ const hasChecklist = (options: SetupOptions): boolean => !options.yes && !option
 /** A sandbox is loosened only for a person who asked for that, or who has it before them in the checklist. */
 function withSandboxChoice(plan: Plan, options: SetupOptions): Plan {
   if (options.sandbox ?? hasChecklist(options)) return plan;
+  const loosens = ({ kind }: Task): boolean => kind === 'sandbox' || kind === 'account';
   const offers = plan.tasks
-    .filter(({ kind, actions }) => kind === 'sandbox' && actions.length > 0)
-    .map(
-      ({ id, name }) => `${name} stays as it is. \`cw hook install ${id} --sandbox\` lets gated commands out of it.`,
+    .filter((task) => loosens(task) && task.actions.length > 0)
+    .map(({ kind, id, name }) =>
+      kind === 'account'
+        ? `The sandbox account ${name} stays as it is. \`${enrolCommand(name)}\` lets it reach the agent.`
+        : `${name} stays as it is. \`cw hook install ${id} --sandbox\` lets gated commands out of it.`,
     );
-  return { ...plan, tasks: plan.tasks.filter(({ kind }) => kind !== 'sandbox'), notes: [...plan.notes, ...offers] };
+  return { ...plan, tasks: plan.tasks.filter((task) => !loosens(task)), notes: [...plan.notes, ...offers] };
 }
 
 async function choose(plan: Plan, options: SetupOptions): Promise<Task[] | undefined> {

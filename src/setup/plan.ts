@@ -14,10 +14,11 @@ import type { Profile } from '../harnesses/types';
 import { readJson } from '../home/files';
 import { readLaunchFile } from '../home/launch-file';
 import type { Policy } from '../policy/types';
+import { accountTasks } from './accounts';
 
 /** One line of the plan, which the person may leave out. */
 export interface Task {
-  kind: 'tool' | 'harness' | 'sandbox';
+  kind: 'tool' | 'harness' | 'sandbox' | 'account';
   id: string;
   name: string;
   /** What would be done, one phrase each. */
@@ -129,5 +130,5 @@ export async function planSetup(place: Place): Promise<Plan> {
   const notes = found.flatMap((each) => notesOn(each, place));
   if (tools.length === 0) notes.push(`None of these tools is on PATH: ${usualTools().join(', ')}.`);
   if (found.length === 0) notes.push('No AI harness was found. Run `cw setup` again once you have one.');
-  return { machine: machine?.message ?? '', tasks: [...tools, ...harnesses], notes };
+  return { machine: machine?.message ?? '', tasks: [...tools, ...harnesses, ...accountTasks(place.paths)], notes };
 }

@@ -1,16 +1,13 @@
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { attempt, toCwError } from '../diagnostics/error';
-import { scriptFolder } from '../harden/shell-scripts';
 import { readLedger } from '../harnesses/config/ledger';
 import { removeParts } from '../harnesses/install';
 import type { Place } from '../harnesses/parts';
+import { foreignEntries } from '../home/entries';
 import type { HomePaths } from '../home/paths';
 import { files } from '../platform/files';
 import type { Undone } from '../protocol/setup';
-
-/** Drafts, and damaged files that were set aside, add this to the name of their original. */
-const OWN_SUFFIX = /\.(cw-draft|tmp-\w+|damaged)$/;
 
 export function nothingUndone(): Undone {
   return { changes: [], warnings: [], next: [], failures: [], held: { logins: [], secrets: [] } };
@@ -38,16 +35,12 @@ export function removeFromHarnesses(place: Place): Undone {
 
 /** Deletes the home, unless it holds something that CmdWarden did not put there. Gives those names. */
 export function deleteHome(paths: HomePaths): string[] {
-  const own = [...Object.values(paths), scriptFolder(paths)];
   // Whoever made a throwaway home removes it.
   const entries = readdirSync(paths.root).filter((name) => name !== basename(paths.throwaway));
   const inBin = existsSync(paths.bin) ? readdirSync(paths.bin).map((name) => join('bin', name)) : [];
-  const foreign = [
-    ...entries.filter((name) => !own.includes(join(paths.root, name.replace(OWN_SUFFIX, '')))),
-    ...inBin.filter((link) => !files.isShim(paths, join(paths.root, link))),
-  ];
+  const foreign = [...foreignEntries(paths), ...inBin.filter((link) => !files.isShim(paths, join(paths.root, link)))];
   if (foreign.length > 0) return foreign;
-  for (const name of entries) rmSync(join(paths.root, name), { recursive: true, force: true });
+  for (const name of entries) files.removeAll(join(paths.root, name));
   attempt(() => rmdirSync(paths.root));
   return [];
 }
