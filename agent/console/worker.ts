@@ -2,8 +2,8 @@
 import { parentPort } from 'node:worker_threads';
 import { queryAudit } from '../../src/audit/query';
 import { thisBuild } from '../../src/cli/build';
+import type { CommandContext } from '../../src/cli/context';
 import { UsageCounter } from '../../src/console/usage';
-import type { DoctorContext } from '../../src/doctor/finding';
 import { homePaths } from '../../src/home/paths';
 import { platform } from '../../src/platform';
 import type { JobName, PageApi } from '../../src/protocol/console';
@@ -12,7 +12,7 @@ import type { AgentRequest, Job } from './jobs';
 
 type Jobs = {
   [Name in JobName]: (
-    context: DoctorContext,
+    context: CommandContext,
     params: PageApi[Name]['params'],
     signal: AbortSignal,
   ) => Promise<PageApi[Name]['result']>;
@@ -29,6 +29,6 @@ const JOBS: Jobs = {
 const channel: Channel<AgentRequest, Job> = new Channel(parentPort!, ({ name, params, root, cwd, env }, signal) => {
   // The doctor starts shells, which would inherit that and miss their time limit.
   if (name !== 'page.doctor') platform.lowerThreadPriority();
-  const call = ((method, given) => channel.ask({ method, params: given })) as DoctorContext['call'];
+  const call = ((method, given) => channel.ask({ method, params: given })) as CommandContext['call'];
   return JOBS[name]({ paths: homePaths(root), cwd, env, build: thisBuild(), call }, params as never, signal);
 });

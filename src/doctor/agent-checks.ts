@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { CommandContext } from '../cli/context';
 import { FIXES } from '../diagnostics/codes';
 import { attempt } from '../diagnostics/error';
 import type { JournalData } from '../harden/journal';
@@ -6,7 +7,7 @@ import { readJson } from '../home/files';
 import { readLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
 import type { AgentStatus, Health, Whoami } from '../protocol/api';
-import { type DoctorContext, type Finding, type HardenedTools, ok, problem, warning } from './finding';
+import { type Finding, type HardenedTools, ok, problem, warning } from './finding';
 
 export function isNewHome(paths: HomePaths): boolean {
   // A hook can be installed before there is a vault, and needs the launch file.
@@ -58,7 +59,7 @@ function checkGate({ dialog }: Health, { waiting }: AgentStatus): Finding[] {
 }
 
 /** Starts the agent if none runs, as the next command would. */
-export async function checkAgent({ call }: DoctorContext): Promise<{ findings: Finding[]; health: Health }> {
+export async function checkAgent({ call }: CommandContext): Promise<{ findings: Finding[]; health: Health }> {
   const health = await call('health', {});
   const status = await call('status', {});
   const whoami = status.vault === 'unlocked' ? [await call('whoami', {})] : [];

@@ -1,4 +1,3 @@
-import type { CommandContext } from '../cli/context';
 import type { Pin } from '../policy/types';
 
 /** The text may come from the user's files: escape it with `printable`. */
@@ -12,8 +11,6 @@ export interface Finding {
   /** The agent's method that mends it under `--fix`. */
   remedy?: 'repair' | 'harden';
 }
-
-export type DoctorContext = CommandContext;
 
 /** The hardened tools. The hash is known only while the vault is open. */
 export type HardenedTools = Record<string, Pick<Pin, 'path' | 'keepLogin'> & Partial<Pin>>;

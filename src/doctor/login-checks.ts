@@ -1,3 +1,4 @@
+import type { CommandContext } from '../cli/context';
 import { ownHelperWins } from '../harden/git-block';
 import { ghConfigDir } from '../logins/gh-config';
 import { hostsPath, listedAccounts, openGhFile } from '../logins/gh-files';
@@ -9,9 +10,9 @@ import { loginsInStoreFiles } from '../logins/git-store';
 import { loginName, sourceName } from '../logins/login-list';
 import type { Login } from '../vault/types';
 import { findRealTool } from '../harden/pin';
-import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
+import { drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
-export function checkStock(tool: string, logins: Login[], keepLogin: boolean, { env }: DoctorContext): Finding[] {
+export function checkStock(tool: string, logins: Login[], keepLogin: boolean, { env }: CommandContext): Finding[] {
   const findings = logins.map((login) => {
     const message = `${loginName(login)} is in ${sourceName(login.source, env)}, outside the vault`;
     return keepLogin
@@ -21,7 +22,7 @@ export function checkStock(tool: string, logins: Login[], keepLogin: boolean, { 
   return orOk(findings, 'logins', `no token is in ${tool}'s own store`);
 }
 
-export async function checkGhLogins(context: DoctorContext, { gh }: HardenedTools): Promise<Finding[]> {
+export async function checkGhLogins(context: CommandContext, { gh }: HardenedTools): Promise<Finding[]> {
   if (!gh) return [];
   const { env } = context;
   const accounts = listedAccounts(await openGhFile(hostsPath(ghConfigDir(env))));
@@ -36,7 +37,7 @@ export async function checkGhLogins(context: DoctorContext, { gh }: HardenedTool
   return [...checkStock('gh', logins, gh.keepLogin, context), ...variables];
 }
 
-export async function checkGitConfig(context: DoctorContext, tools: HardenedTools): Promise<Finding[]> {
+export async function checkGitConfig(context: CommandContext, tools: HardenedTools): Promise<Finding[]> {
   const { paths, env, cwd } = context;
   const git = findRealTool('git', env.PATH, paths);
   if (!git) return [];

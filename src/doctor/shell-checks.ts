@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import type { CommandContext } from '../cli/context';
 import { attempt } from '../diagnostics/error';
 import { isProgram, withoutShims } from '../harden/pin';
 import { outputOf } from '../harden/run-program';
@@ -10,7 +11,7 @@ import { machinePath, missingSettings } from '../harden/windows-path';
 import type { HomePaths } from '../home/paths';
 import { isWindows } from '../platform/choose';
 import { files } from '../platform/files';
-import { type DoctorContext, drift, type Finding, ok, orOk, problem, warning } from './finding';
+import { drift, type Finding, ok, orOk, problem, warning } from './finding';
 
 const MODES = { login: '-lc', interactive: '-ic', 'interactive login': '-lic', plain: '-c' };
 
@@ -28,7 +29,7 @@ const isShimFolder = (folder: string, paths: HomePaths): boolean =>
 export function programBeforeShim(
   pathVariable: string,
   tools: string[],
-  { paths, cwd }: DoctorContext,
+  { paths, cwd }: CommandContext,
 ): string | undefined {
   const folders = pathVariable.split(delimiter).map((folder) => resolve(cwd, folder));
   const shims = folders.findIndex((folder) => isShimFolder(folder, paths));
@@ -50,7 +51,7 @@ function checkDefinition(shell: Shell, tool: string, definition: string, paths: 
 }
 
 /** A fish that the person has never run would make its data folder in their home. */
-function probeEnvironment(shell: Shell, { env, paths }: DoctorContext): DoctorContext['env'] {
+function probeEnvironment(shell: Shell, { env, paths }: CommandContext): CommandContext['env'] {
   const data = join(env.XDG_DATA_HOME || join(env.HOME ?? '', '.local', 'share'), 'fish');
   return { ...withoutShims(env), ...(shell === 'fish' && !existsSync(data) && { XDG_DATA_HOME: paths.run }) };
 }
@@ -61,7 +62,7 @@ async function probe(
   program: string,
   flags: string,
   tools: string[],
-  context: DoctorContext,
+  context: CommandContext,
 ): Promise<string[] | undefined> {
   const script = ['', ...tools.flatMap(PROBES[shell]), ''].join(`; printf '\\0'; `).slice(2);
   const output = await outputOf(program, [flags, script], {
@@ -72,7 +73,7 @@ async function probe(
   return answers?.length === 2 * tools.length ? answers.map((answer) => answer.trim()) : undefined;
 }
 
-async function checkShell(shell: Shell, program: string, tools: string[], context: DoctorContext): Promise<Finding[]> {
+async function checkShell(shell: Shell, program: string, tools: string[], context: CommandContext): Promise<Finding[]> {
   const { paths, env } = context;
   const line = sourceLine(paths, shell === 'fish');
   // A plain bash reads no start-up file. It has the PATH of this shell.
@@ -106,7 +107,7 @@ async function checkShell(shell: Shell, program: string, tools: string[], contex
   ];
 }
 
-function checkThisShell(tools: string[], context: DoctorContext): Finding {
+function checkThisShell(tools: string[], context: CommandContext): Finding {
   const { paths, env } = context;
   const fix = `Open a new terminal, or run: ${lineForThisShell(paths, env)}`;
   const onPath = (env.PATH ?? '').split(delimiter).some((folder) => isShimFolder(folder, paths));
@@ -118,7 +119,7 @@ function checkThisShell(tools: string[], context: DoctorContext): Finding {
 }
 
 /** Reads the settings, and starts no shell. */
-function checkWindowsPath(tools: string[], context: DoctorContext): Finding[] {
+function checkWindowsPath(tools: string[], context: CommandContext): Finding[] {
   const findings = missingSettings(context.paths).map((setting) => drift('path', `${setting} lacks the shims`));
   const expanded = machinePath().replace(/%(\w+)%/g, (_, name: string) => context.env[name.toUpperCase()] ?? '');
   const first = programBeforeShim(expanded, tools, context);
@@ -129,7 +130,7 @@ function checkWindowsPath(tools: string[], context: DoctorContext): Finding[] {
   return orOk(findings, 'path', "the shims are in your PATH and in cmd's AutoRun");
 }
 
-export async function checkShells(context: DoctorContext, tools: string[]): Promise<Finding[]> {
+export async function checkShells(context: CommandContext, tools: string[]): Promise<Finding[]> {
   if (isWindows) return [checkThisShell(tools, context), ...checkWindowsPath(tools, context)];
   const shells = (Object.keys(PROBES) as Shell[]).map(async (shell) => {
     const program = findShell(shell, context.env);

@@ -1,12 +1,13 @@
+import type { CommandContext } from '../cli/context';
 import { hasBlock } from '../harden/blocks';
 import { tilde } from '../harden/user-files';
 import { isWindows } from '../platform/choose';
 import { sshConfig } from '../ssh/config';
 import { findKeyFiles } from '../ssh/find-keys';
 import { agentBlock } from '../ssh/install';
-import { type DoctorContext, drift, type Finding, type HardenedTools, ok, warning } from './finding';
+import { drift, type Finding, type HardenedTools, ok, warning } from './finding';
 
-export function checkSsh({ env, paths }: DoctorContext, tools: HardenedTools): Finding[] {
+export function checkSsh({ env, paths }: CommandContext, tools: HardenedTools): Finding[] {
   if (!tools.ssh) {
     const isOpen = tools.git && !isWindows && findKeyFiles(env).length > 0;
     return isOpen
