@@ -7,7 +7,7 @@ import { platform } from '../../src/platform';
 import { otherAgentIn, preloadsIn } from '../../src/ssh/environment';
 import { habitsIn, learn } from '../../src/ssh/habits';
 import type { Agent } from '../agent';
-import type { Call } from '../call';
+import { type Call, silentCall, whenClosed } from '../call';
 import { isPersonsOwnCommand } from '../pipeline';
 import type { Binding } from './protocol';
 
@@ -25,12 +25,11 @@ export interface Client {
 export async function clientOf(agent: Agent, socket: Socket): Promise<Client | undefined> {
   const pid = platform.socketPeer(socket);
   if (pid === undefined || pid === process.pid) return undefined;
-  const closed = new Promise<void>((resolve) => socket.once('close', () => resolve()));
+  const closed = whenClosed(socket);
   const { env, cwd = '/' } = platform.image(pid);
   await agent.openVault(env);
   const caller = await agent.launchers.identifyThroughTmux(pid, env);
-  // The protocol has no room for words.
-  const call: Call = { agent, caller, cwd, env, closed, emit: () => undefined, afterwards: () => undefined };
+  const call = silentCall({ agent, caller, cwd, env, closed });
   const vault = agent.store.unlocked;
   const behind = otherAgentIn(env, agent.paths);
   if (vault && behind && isPersonsOwnCommand(call)) learn(vault, { agent: behind });

@@ -11,8 +11,6 @@ import { gitContext } from './tools/git';
 import type { ToolContext } from './tools/tool-context';
 import type { Classification, CommandClass, Invocation, Target } from './types';
 
-export { canonicalCommand } from './packs';
-
 export type Inspection = Classification & {
   target(): Promise<Target>;
   push?(): Promise<PlannedPush | undefined>;

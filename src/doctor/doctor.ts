@@ -1,7 +1,8 @@
+import type { CommandContext } from '../cli/context';
 import { toCwError } from '../diagnostics/error';
 import { checkAccounts } from './account-checks';
 import { checkAgent, hardenedTools, isNewHome } from './agent-checks';
-import { type DoctorContext, type Finding, type HardenedTools, problem, warning } from './finding';
+import { type Finding, type HardenedTools, problem, warning } from './finding';
 import { checkHarnessFiles } from './harness-checks';
 import { checkPins, checkShims } from './install-checks';
 import { checkGhLogins, checkGitConfig } from './login-checks';
@@ -38,7 +39,7 @@ async function guarded(check: string, run: () => Finding[] | Promise<Finding[]>)
   }
 }
 
-async function examine(context: DoctorContext): Promise<Examination> {
+async function examine(context: CommandContext): Promise<Examination> {
   const machine = guarded('machine', checkMachine);
   if (isNewHome(context.paths)) return { findings: [...(await machine), NOTHING_HARDENED], tools: {} };
   const agent = await checkAgent(context).catch((error: unknown) => ({
@@ -74,7 +75,7 @@ function obstacleToHardening({ findings }: Examination): Finding | undefined {
   );
 }
 
-async function hardenAgain({ call, build }: DoctorContext, tools: HardenedTools): Promise<string[]> {
+async function hardenAgain({ call, build }: CommandContext, tools: HardenedTools): Promise<string[]> {
   const changes: string[] = [];
   // git first, so that it is never taken in for gh's sake with another `keepLogin`.
   for (const [tool, { keepLogin }] of Object.entries(tools).reverse()) {
@@ -83,7 +84,7 @@ async function hardenAgain({ call, build }: DoctorContext, tools: HardenedTools)
   return changes;
 }
 
-export async function doctor(context: DoctorContext, { fix }: { fix: boolean }): Promise<DoctorReport> {
+export async function doctor(context: CommandContext, { fix }: { fix: boolean }): Promise<DoctorReport> {
   let state = await examine(context);
   const fixed: string[] = [];
   const unfixed: Finding[] = [];

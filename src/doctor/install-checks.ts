@@ -1,5 +1,6 @@
 import { constants, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { CommandContext } from '../cli/context';
 import { attempt } from '../diagnostics/error';
 import { shellQuote } from '../diagnostics/printable';
 import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, programsOnPath, RUNNER } from '../harden/pin';
@@ -7,9 +8,9 @@ import { buildIdOf, isWholeCopy, shimsOf } from '../harden/runtime';
 import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
 import { files, shimFile } from '../platform/files';
-import { type DoctorContext, drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
+import { drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
-async function checkPin({ env, paths }: DoctorContext, tool: string, pin: HardenedTools[string]): Promise<Finding> {
+async function checkPin({ env, paths }: CommandContext, tool: string, pin: HardenedTools[string]): Promise<Finding> {
   const name = `${tool} at ${tilde(pin.path, env)}`;
   const projects = followsPath(tool) && (await locateTool(tool, env, paths));
   if (projects) return ok('pins', `${tool} at ${tilde(projects, env)}, or the one that a project puts on PATH`);
@@ -32,14 +33,14 @@ async function checkPin({ env, paths }: DoctorContext, tool: string, pin: Harden
   );
 }
 
-export function checkPins(context: DoctorContext, tools: HardenedTools): Promise<Finding[]> {
+export function checkPins(context: CommandContext, tools: HardenedTools): Promise<Finding[]> {
   return Promise.all(Object.entries(tools).map(([tool, pin]) => checkPin(context, tool, pin)));
 }
 
 const real = (path: string): string | undefined => attempt(() => realpathSync(path));
 
 /** The home's `cw` hides it, and takes no code from PATH by itself. */
-function checkOtherInstall({ env, build }: DoctorContext, known: string[] = []): Finding[] {
+function checkOtherInstall({ env, build }: CommandContext, known: string[] = []): Finding[] {
   const [cw] = programsOnPath('cw', env.PATH);
   const id = cw && buildIdOf(join(realpathSync(cw), '../../dist'));
   if (!id || [buildIdOf(build.dir), ...known].includes(id)) return [];
@@ -47,7 +48,7 @@ function checkOtherInstall({ env, build }: DoctorContext, known: string[] = []):
   return [warning('shims', `PATH has another build of CmdWarden at ${tilde(cw, env)}`, fix)];
 }
 
-export function checkShims(context: DoctorContext, tools: HardenedTools): Finding[] {
+export function checkShims(context: CommandContext, tools: HardenedTools): Finding[] {
   const { paths, env, build } = context;
   const names = shimsOf(Object.keys(tools));
   const broken = names.filter((name) => !files.isShim(paths, shimFile(paths, name)));

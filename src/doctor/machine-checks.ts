@@ -1,8 +1,9 @@
 import { freemem, release, type } from 'node:os';
 import { mem } from 'systeminformation';
+import type { CommandContext } from '../cli/context';
 import { platform } from '../platform';
 import { isWindows } from '../platform/choose';
-import { type DoctorContext, type Finding, ok, orOk, warning } from './finding';
+import { type Finding, ok, orOk, warning } from './finding';
 import { runningPrograms } from './processes';
 import { programBeforeShim } from './shell-checks';
 
@@ -19,7 +20,7 @@ export async function checkMachine(): Promise<Finding[]> {
 }
 
 /** Reads the PATH that this user's harnesses and editors started with, and changes nothing. */
-export async function checkRunningPrograms(context: DoctorContext, tools: string[]): Promise<Finding[]> {
+export async function checkRunningPrograms(context: CommandContext, tools: string[]): Promise<Finding[]> {
   const own = await runningPrograms();
   if (!own)
     return [warning('restart', 'running programs cannot be listed', 'Install `ps`, or restart your harnesses.')];

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { delimiter, join, sep } from 'node:path';
 import { localVerbs, packFor } from '../classify/packs';
+import type { Build } from '../cli/build';
 import { attempt, CwError } from '../diagnostics/error';
 import { readJson } from '../home/files';
 import { readLaunchFile, writeLaunchFile } from '../home/launch-file';
@@ -8,13 +9,10 @@ import type { HomePaths } from '../home/paths';
 import { files, shimFile } from '../platform/files';
 import type { Pin } from '../policy/types';
 import { followsPath, RUNNER } from './pin';
-import type { HardenContext } from './types';
-
-type Build = HardenContext['build'];
 
 export const CREDENTIAL_HELPER = 'git-credential-cmdwarden';
 /** The shims that every hardened home has, beside one for each tool. */
-export const OWN_SHIMS = ['cw', 'cmdwarden', CREDENTIAL_HELPER];
+const OWN_SHIMS = ['cw', 'cmdwarden', CREDENTIAL_HELPER];
 /** The credential helper that aws's and kubectl's config files name. */
 export const TOOL_HELPER = 'cmdwarden-credential';
 /** Links that come and go with a tool's shim. */

@@ -1,5 +1,5 @@
+import type { CommandContext } from '../cli/context';
 import type { CwError } from '../diagnostics/error';
-import type { DoctorContext } from '../doctor/finding';
 import type { HardenReport } from '../harden/types';
 import type { Part } from '../harnesses/config/types';
 import { installParts } from '../harnesses/install';
@@ -21,20 +21,20 @@ const TOGETHER = ['gh', 'git'];
 
 type Outcome = Partial<Pick<HardenReport, 'changes' | 'warnings' | 'next'>>;
 
-async function hardenTools({ call, build }: DoctorContext, tools: string[], keepLogin: boolean): Promise<Outcome> {
+async function hardenTools({ call, build }: CommandContext, tools: string[], keepLogin: boolean): Promise<Outcome> {
   const report = await call('harden', { tools, keepLogin, build });
   return { ...report, changes: [...report.changes, ...(report.enrolled ? [`enrolled this terminal`] : [])] };
 }
 
 /** `cw harden` enrols the first terminal, and where there is nothing to harden this does. */
-async function enrolTerminal({ call }: DoctorContext): Promise<Outcome> {
+async function enrolTerminal({ call }: CommandContext): Promise<Outcome> {
   const { launchers } = await call('policy.list', {});
   if (Object.values(launchers).some(({ kind }) => kind === 'terminal')) return {};
   await call('policy.enroll', { kind: 'terminal' });
   return { changes: ['enrolled this terminal'] };
 }
 
-async function enrolHarness({ call }: DoctorContext, id: string): Promise<Outcome> {
+async function enrolHarness({ call }: CommandContext, id: string): Promise<Outcome> {
   const profile = profileNamed(id);
   const key = keyOf(profile);
   if (!key || (await call('policy.list', {})).launchers[key]) return {};
@@ -42,14 +42,14 @@ async function enrolHarness({ call }: DoctorContext, id: string): Promise<Outcom
   return { changes: [`enrolled ${profile.name}`] };
 }
 
-function partsFor(context: DoctorContext, { kind, id }: Task): Part[] {
+function partsFor(context: CommandContext, { kind, id }: Task): Part[] {
   if (kind === 'harness') return partsOf(profileNamed(id), context);
   return [sandboxPart(profileNamed(id), context, Object.keys(readLaunchFile(context.paths)?.tools ?? {})) ?? []].flat();
 }
 
 /** Needs an open vault. Tells `onStep` what it starts on. */
 export async function applySetup(
-  context: DoctorContext,
+  context: CommandContext,
   tasks: Task[],
   onStep: (name: string) => void,
 ): Promise<Applied> {

@@ -1,9 +1,9 @@
+import type { CommandContext } from '../cli/context';
 import { hint } from '../cli/format';
 import { hasTerminal, secretFromStdin } from '../cli/input';
 import { creationLines, openVault, PASSPHRASE_PROMPT } from '../cli/open-vault';
 import { CwError } from '../diagnostics/error';
 import { doctor, type DoctorReport } from '../doctor/doctor';
-import type { DoctorContext } from '../doctor/finding';
 import type { Api } from '../protocol/api';
 import { enrolCommand } from './accounts';
 import { type Applied, applySetup } from './apply';
@@ -58,7 +58,7 @@ async function choose(plan: Plan, options: SetupOptions): Promise<Task[] | undef
   throw new CwError('CW_USAGE', 'there is no terminal to confirm this plan on', 'Add --yes to carry it out.');
 }
 
-async function unlock({ call, paths }: DoctorContext, { stdin }: SetupOptions): Promise<Api['unlock']['result']> {
+async function unlock({ call, paths }: CommandContext, { stdin }: SetupOptions): Promise<Api['unlock']['result']> {
   // A harness must not show the person a prompt for their passphrase, nor choose one.
   if ((await call('whoami', {})).key.startsWith('harness:')) {
     const fix = 'Ask the person to run `cw setup` in their own terminal. Do not work around the gate.';
@@ -68,7 +68,7 @@ async function unlock({ call, paths }: DoctorContext, { stdin }: SetupOptions): 
 }
 
 /** plan -> confirm -> vault -> apply -> doctor. */
-export async function setup(context: DoctorContext, options: SetupOptions): Promise<SetupReport> {
+export async function setup(context: CommandContext, options: SetupOptions): Promise<SetupReport> {
   const { print } = options;
   const plan = withSandboxChoice(await planSetup(context), options);
   const tasks = await choose(plan, options);

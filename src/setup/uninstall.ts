@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
+import type { CommandContext } from '../cli/context';
 import { describeHoldings } from '../cli/holdings';
 import { confirm } from '../cli/input';
 import { offerUnlock } from '../cli/open-vault';
 import { stopAgent } from '../cli/stop-agent';
 import { CwError } from '../diagnostics/error';
 import { commandLine } from '../diagnostics/printable';
-import type { DoctorContext } from '../doctor/finding';
 import { tilde, userHome } from '../harden/user-files';
 import { ownServer } from '../harnesses/mcp-entry';
 import type { Undone } from '../protocol/setup';
@@ -27,7 +27,7 @@ export interface UninstallReport extends Undone {
 
 const EXPORT_NAME = 'cmdwarden-secrets.json';
 
-function checkedExport({ paths }: DoctorContext, given: string): string {
+function checkedExport({ paths }: CommandContext, given: string): string {
   const path = resolve(given);
   const refuse = (why: string): never => {
     throw new CwError('CW_USAGE', `${path} ${why}`, 'Give --export a new file in a folder that stays.');
@@ -38,7 +38,10 @@ function checkedExport({ paths }: DoctorContext, given: string): string {
   return path;
 }
 
-async function undoAll(context: DoctorContext, { yes, keepData, exportTo, mayAsk }: UninstallOptions): Promise<Undone> {
+async function undoAll(
+  context: CommandContext,
+  { yes, keepData, exportTo, mayAsk }: UninstallOptions,
+): Promise<Undone> {
   const { paths, call, build, env } = context;
   if (!hasVault(paths)) return removeFromHarnesses(context);
   await offerUnlock(paths);
@@ -52,7 +55,7 @@ async function undoAll(context: DoctorContext, { yes, keepData, exportTo, mayAsk
   return { ...undone, changes: [...undone.changes, ...changes], held };
 }
 
-function whyKept({ paths, env }: DoctorContext, { held, failures }: Undone): Pick<Undone, 'warnings' | 'next'> {
+function whyKept({ paths, env }: CommandContext, { held, failures }: Undone): Pick<Undone, 'warnings' | 'next'> {
   const names = [...held.logins, ...held.secrets];
   const home = tilde(paths.root, env);
   const { command } = ownServer(paths);
@@ -67,7 +70,10 @@ function whyKept({ paths, env }: DoctorContext, { held, failures }: Undone): Pic
 }
 
 /** Undefined when the person backs out. The home goes last, and only when nothing would be lost with it. */
-export async function uninstall(context: DoctorContext, given: UninstallOptions): Promise<UninstallReport | undefined> {
+export async function uninstall(
+  context: CommandContext,
+  given: UninstallOptions,
+): Promise<UninstallReport | undefined> {
   const { paths, env } = context;
   if (!existsSync(paths.root)) return { ...nothingUndone(), deletedHome: false };
   const options = {
