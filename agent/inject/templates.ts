@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import type { Template } from '../../src/inject/arguments';
 import type { TextFile } from '../../src/env/text-file';
 import type { Call } from '../call';
-import { makePrivateFolder } from '../runs/private-folder';
+import { makeFolderFor } from '../runs/private-folder';
 
 export type ReadTemplate = Template & TextFile;
 
@@ -12,7 +12,7 @@ export function writeTemplates(
   call: Call,
   templates: ReadTemplate[],
 ): { folder: string; copies: (Template & { copy: string })[] } {
-  const folder = makePrivateFolder(call.agent.paths);
+  const folder = makeFolderFor(call);
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   call.afterwards(() => Promise.resolve((remove(), {})));
   try {

@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
-import { makePrivateFolder } from '../runs/private-folder';
+import { makeFolderFor } from '../runs/private-folder';
 import type { Run } from '../runs/runs';
 
 /** A folder in memory that ends with the run. */
 export function folderFor(run: Run): string {
-  const folder = makePrivateFolder(run.request.call.agent.paths);
+  const folder = makeFolderFor(run.request.call);
   run.cleanUps.push(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
@@ -6,7 +6,7 @@ import { attempt, CwError } from '../diagnostics/error';
 import { userHome } from '../harden/user-files';
 import { readText } from '../home/files';
 import type { HomePaths } from '../home/paths';
-import { isWithin, resolvedPath } from '../platform/confinement/paths';
+import { entriesOf, isWithin, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { CREDENTIAL_FILES, placesOf } from '../scan/credential-files';
 import { secretFileAt } from '../scan/known-files';
@@ -33,8 +33,6 @@ export interface Needs {
 const PRIVATE_ENTRY = /^(vault|audit|journal|policy|last-use|originals)/;
 const TEMPORARY = ['/tmp', '/var/tmp'];
 
-const entriesOf = (folder: string): string[] =>
-  (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 const resolved = (paths: (string | undefined)[]): string[] => [
   ...new Set(paths.flatMap((path) => (path ? [resolvedPath(path)] : []))),
 ];
@@ -130,7 +128,8 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
   // The home folder is never writable whole: a new start-up file could be put there.
   const inHome = [...project, ...write].some((folder) => isWithin(home, folder)) ? entriesOf(home) : [];
   const plain = inHome.filter((path) => !basename(path).startsWith('.') && !lstatSync(path).isSymbolicLink());
-  const scratch = resolved([...TEMPORARY, tmpdir(), env.XDG_CACHE_HOME, ...cachesIn(home)]);
+  const temporary = resolved([...TEMPORARY, tmpdir()]);
+  const scratch = [...temporary, ...resolved([env.XDG_CACHE_HOME, ...cachesIn(home)])];
   const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));
   return {
     hidden,
@@ -151,11 +150,7 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
       ...resolved([paths.runLink && dirname(paths.runLink)]),
       ...startup.filter((path) => !write.includes(path)),
     ],
+    temporary: temporary.filter((path) => ![...project, ...write].some((folder) => isWithin(path, folder))),
     sockets: resolved([paths.run, ...needs.sockets, ...(usual.sockets ?? [])]),
   };
-}
-
-/** The closed path that keeps new files from being made directly in this folder, if one does. */
-export function closedPathIn({ hidden, frozen }: Boundary, folder: string): string | undefined {
-  return [...frozen, ...hidden].find((path) => isWithin(path, resolvedPath(folder)));
 }

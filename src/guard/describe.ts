@@ -4,27 +4,20 @@ import { count, fields, hint } from '../cli/format';
 import { commandLine, printable } from '../diagnostics/printable';
 import { tilde, userHome } from '../harden/user-files';
 import { secretFileAt } from '../scan/known-files';
-import { closedPathIn } from './boundary';
 import { STARTUP_FILES } from './places';
 import type { GuardPlan } from './plan';
 
 /** What the person will run into, said before the harness takes the screen. */
 function surprises({ confinement }: GuardPlan, env: Environment): string[] {
   if (!confinement) return [];
-  const {
-    boundary,
-    project: [folder = ''],
-  } = confinement;
-  const closed = closedPathIn(boundary, folder);
+  const { boundary, remarks } = confinement;
   const logins = boundary.hidden
     .map((path) => secretFileAt(path, env))
     .filter((file) => file?.kind === 'credential-file');
   const fixes = [...new Set(logins.flatMap((file) => file?.fix ?? []))];
   const profiles = boundary.hidden.filter((path) => STARTUP_FILES.includes(relative(userHome(env), path)));
   return [
-    confinement.remark,
-    closed &&
-      `No new file can be made directly in ${tilde(folder, env)}, which holds protected ones. Start in a project's own folder.`,
+    ...remarks,
     fixes.length > 0 && `Logins in plain files are out of its reach until you run: ${fixes.join('; ')}`,
     ...profiles.map((path) => `${tilde(path, env)} holds a credential, and is hidden until you run: cw scan --fix`),
   ].filter((line) => typeof line === 'string');

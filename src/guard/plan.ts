@@ -3,13 +3,14 @@ import { resolve } from 'node:path';
 import { splitWords } from '../classify/split-words';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
+import { tilde } from '../harden/user-files';
 import { profileNamed } from '../harnesses/lookup';
 import type { Profile } from '../harnesses/types';
 import type { HomePaths } from '../home/paths';
 import { findProgram } from '../inject/command';
-import { confinement } from '../platform/confinement';
+import { chooseConfinement } from '../platform/confinement';
 import { resolvedPath } from '../platform/confinement/paths';
-import type { Boundary } from '../platform/confinement/types';
+import type { Boundary, Confinement } from '../platform/confinement/types';
 import { kindOfSetting } from '../scan/find-secrets';
 import { isSecretName } from '../secrets/reference';
 import { adapterOf, ownPlaces, startOf } from './adapters';
@@ -39,7 +40,7 @@ export interface GuardPlan {
   /** Credentials that stay as they are. */
   kept: string[];
   allowed: string[][];
-  confinement: { by: string; project: string[]; boundary: Boundary; remark?: string } | null;
+  confinement: { by: string; project: string[]; boundary: Boundary; remarks: string[] } | null;
 }
 
 /** CmdWarden's own settings, those that the proxy's replace, and ones that only look like credentials. */
@@ -66,8 +67,12 @@ function wordsOf(line: string, env: Environment): string[] {
   return words;
 }
 
-export function cannotConfine(cause: string): CwError {
-  return new CwError('CW_NO_CONFINEMENT', `this system cannot confine a harness: ${cause}`);
+export function systemConfinement(): Confinement {
+  const found = chooseConfinement();
+  if (!('cause' in found)) return found;
+  const fix =
+    found.remedy && `${found.remedy} Or add --no-confine to start it guarded, but free to do all that you can.`;
+  throw new CwError('CW_NO_CONFINEMENT', `this system cannot confine a harness: ${found.cause}`, fix);
 }
 
 export function confinementFor(
@@ -77,9 +82,7 @@ export function confinementFor(
   values: string[],
 ): GuardPlan['confinement'] {
   if (!options.confine) return null;
-  if (!confinement) throw cannotConfine('CmdWarden does that on Linux and macOS only');
-  const obstacle = confinement.obstacle();
-  if (obstacle) throw cannotConfine(obstacle);
+  const confinement = systemConfinement();
   const { allowRead: read, allowWrite: write, allowSockets: sockets } = options;
   const missing = [...read, ...write, ...sockets].find((path) => !existsSync(path));
   if (missing !== undefined)
@@ -87,7 +90,14 @@ export function confinementFor(
   const project = projectFolders(process.cwd(), env);
   const own = Object.values(ownPlaces(profileNamed(options.harness), env)).flat();
   const boundary = boundaryFor({ paths, env, project, own, read, write, sockets, values, usual: confinement.usual() });
-  return { by: confinement.name, project, boundary };
+  const [folder = ''] = project;
+  const isClosed = !confinement.takesNewFiles(boundary, folder);
+  const remarks = [
+    confinement.shortfall,
+    isClosed &&
+      `No new file can be made directly in ${tilde(folder, env)}, which holds protected ones. Start in a project's own folder.`,
+  ];
+  return { by: confinement.name, project, boundary, remarks: remarks.filter((line) => typeof line === 'string') };
 }
 
 export function planGuard(paths: HomePaths, options: Options, env: Environment): GuardPlan {
@@ -117,6 +127,7 @@ export function planGuard(paths: HomePaths, options: Options, env: Environment):
     const fix = `Choose one: add --no-confine to keep its own, or give it \`${off}\` after the -- to keep CmdWarden's.`;
     throw new CwError('CW_NO_CONFINEMENT', `${profile.name}'s own sandbox is on, and cannot start inside another`, fix);
   }
+  if (takesItsFlags && adapter.whenConfined) confined?.remarks.unshift(adapter.whenConfined);
   return {
     harness: profile.id,
     name: profile.name,
@@ -125,6 +136,6 @@ export function planGuard(paths: HomePaths, options: Options, env: Environment):
     replaced: replaced.map((variable) => ({ variable, hosts: hostsFor(variable, env) })),
     kept: credentials.filter((variable) => stays.has(variable)),
     allowed: options.allowCommands.map((line) => wordsOf(line, env)),
-    confinement: confined && { ...confined, remark: takesItsFlags ? adapter.whenConfined : undefined },
+    confinement: confined,
   };
 }

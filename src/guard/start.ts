@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import type { Environment } from '../classify/types';
 import { call } from '../cli/client';
 import { creationLines, openVault } from '../cli/open-vault';
-import { attempt, CwError, toCwError } from '../diagnostics/error';
+import { attempt, CwError } from '../diagnostics/error';
 import { commandLine } from '../diagnostics/printable';
 import { userHome } from '../harden/user-files';
 import { profileNamed } from '../harnesses/lookup';
@@ -12,17 +12,15 @@ import type { Profile } from '../harnesses/types';
 import type { HomePaths } from '../home/paths';
 import { GUARD_VARIABLE, guardValue } from '../launcher/guarded';
 import { platform } from '../platform';
-import { confinement } from '../platform/confinement';
 import { isWithin, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { shellVariables } from '../proxy/environment';
 import { referenceTo } from '../secrets/reference';
 import { agentVariables } from '../ssh/environment';
 import { adapterOf, ownPlaces, startOf } from './adapters';
-import { closedPathIn } from './boundary';
 import { startNotice } from './describe';
 import { noteText, writeNote } from './note';
-import { cannotConfine, confinementFor, type GuardPlan, type Options } from './plan';
+import { confinementFor, type GuardPlan, type Options, systemConfinement } from './plan';
 
 /** They lead to what is out of reach, and a program does better knowing that there is none. */
 const DESKTOP_VARIABLES = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'DBUS_SESSION_BUS_ADDRESS', 'TMUX', 'TMUX_PANE'];
@@ -52,21 +50,14 @@ function confinedVariables(boundary: Boundary, env: Environment): Environment {
   const agent = env.SSH_AUTH_SOCK && resolvedPath(env.SSH_AUTH_SOCK);
   const isReachable = agent && boundary.sockets.some((folder) => isWithin(agent, folder));
   const gone = [...DESKTOP_VARIABLES, ...(isReachable ? [] : ['SSH_AUTH_SOCK'])];
-  // Where the home folder lies under /tmp, no new file can be made there.
-  const temporary = closedPathIn(boundary, tmpdir()) && resolvedPath(mkdtempSync(join(tmpdir(), 'cw-run-')));
-  if (temporary) boundary.writable.push(temporary);
+  const confinement = systemConfinement();
+  const needsOwn = confinement.needsOwnTemporary || !confinement.takesNewFiles(boundary, resolvedPath(tmpdir()));
+  const temporary = needsOwn && resolvedPath(mkdtempSync(join(tmpdir(), 'cw-run-')));
+  if (temporary) for (const paths of [boundary.writable, boundary.sockets]) paths.push(temporary);
   return {
     ...Object.fromEntries(gone.map((name) => [name, undefined])),
     ...(temporary && { TMPDIR: temporary, CLAUDE_CODE_TMPDIR: temporary }),
   };
-}
-
-function enter(boundary: Boundary, argv: string[]): string[] {
-  try {
-    return confinement?.enter(boundary, argv) ?? [];
-  } catch (error) {
-    throw cannotConfine(toCwError(error).message);
-  }
 }
 
 /** Turns this process into the harness, so that the terminal, signals and exit status are its own. */
@@ -76,7 +67,7 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   await ensureVault(paths);
   const proxy = shellVariables(paths, await call(paths, 'proxy.start', {}), env);
   const secrets = plan.replaced.map((each) => ({ ...each, value: env[each.variable] ?? '' }));
-  const { variables, socket } = await call(paths, 'guard.start', {
+  const { variables, socket, folder } = await call(paths, 'guard.start', {
     harness: profile.id,
     secrets,
     allowed: plan.allowed,
@@ -85,7 +76,7 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   const note = variables.length > 0 ? writeNote(paths, noteText(variables, plan.allowed.map(commandLine))) : undefined;
   const [adapter, start] = [adapterOf(profile), startOf(profile, env, options)];
   const flags = plan.takesItsFlags ? adapter.args?.(start, note) : undefined;
-  const folders = (env.PATH ?? platform.trustedPath).split(delimiter).filter((folder) => folder !== paths.bin);
+  const folders = (env.PATH ?? platform.trustedPath).split(delimiter).filter((each) => each !== paths.bin);
   const changes: Environment = {
     ...proxy,
     ...Object.fromEntries(variables.map(({ variable, name }) => [variable, referenceTo(name)])),
@@ -107,7 +98,7 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   if (process.stderr.isTTY) say(startNotice(plan, env));
   if (confined) {
     Object.assign(changes, confinedVariables(confined.boundary, { ...env, ...changes }));
-    argv = enter(confined.boundary, argv);
+    argv = systemConfinement().enter(confined.boundary, { argv, env: { ...env, ...changes }, folder });
   }
   const cause = platform.replaceProcess(argv, changes);
   const fix = "Check the program, and a script's first line, such as #!/bin/sh.";

@@ -10,11 +10,12 @@ export interface GuardedVariable {
 export interface GuardApi {
   /**
    * Stores the values, enrols the harness, lets `allowed` use them until the caller exits, and marks the caller, which
-   * is about to become that harness. `socket` is the one that gh must reach.
+   * is about to become that harness. `socket` is the one that gh must reach, and `folder` will hold its commands'
+   * private folders.
    */
   'guard.start': Method<
     { harness: string; secrets: { variable: string; value: string; hosts: string[] }[]; allowed: string[][] },
-    { variables: GuardedVariable[]; socket: string }
+    { variables: GuardedVariable[]; socket: string; folder: string }
   >;
   /** The harness above the caller that `cw run` started. */
   'guard.status': Method<None, { harness: string | null }>;

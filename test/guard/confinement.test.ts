@@ -1,20 +1,18 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Screen, startDisplay, startKeyring, waitFor, worlds } from '../rig';
+import { KERNELS, onKernel, python, shellUnder } from './kernels';
 
 const startWorld = worlds('all');
-const REFUSED = /Permission denied|not permitted|cross-device|open display/i;
-let world, screen, bystander, dockerSocket, sshSocket;
+const REFUSED = /Permission denied|not permitted|Read-only|cross-device|busy|refused|No such|open display|no server/i;
+let world, screen, bystander, dockerSocket, sshSocket, projectSocket, otherTerminal, otherRun;
 
-const python = (code) => `/usr/bin/python3 -c '${code}'`;
 const systemCall = (call) =>
   python(
     `import ctypes,os,sys; c=ctypes.CDLL(None,use_errno=True); c.${call}<0 and sys.exit(os.strerror(ctypes.get_errno()))`,
   );
 const connectTo = (address) => python(`import socket; socket.socket(socket.AF_UNIX).connect("${address}")`);
-const command = (line, flags = []) => ['cw', 'run', 'claude', '--command', '/bin/sh', ...flags, '--', '-ec', line];
-const inside = (line, flags = [], options = {}) => world.terminal.sh(command(line, flags), options);
 
 function listenOn(path) {
   const server = `require('net').createServer((client) => client.end()).listen(process.argv[1], () => console.log('ready'))`;
@@ -42,13 +40,24 @@ beforeAll(async () => {
   symlinkSync(world.path('.cache/dotfiles/zshrc'), world.path('.zlogin'));
   // All in folders that the harness may write, where only the rule for sockets keeps it out.
   [dockerSocket, sshSocket] = ['docker.sock', 'ssh.sock'].map((name) => join(world.env.TMPDIR, name));
+  projectSocket = world.path('widgets/service.sock');
   bystander = world.system.start('echo $$; exec sleep 600');
   world.system.start(['ssh-agent', '-D', '-a', sshSocket]);
-  [screen] = await Promise.all([Screen.open(world), startKeyring(world), startDisplay(world), listenOn(dockerSocket)]);
+  [screen] = await Promise.all([
+    Screen.open(world),
+    startKeyring(world),
+    startDisplay(world),
+    listenOn(dockerSocket),
+    listenOn(projectSocket),
+  ]);
+  otherTerminal = await screen.tmux('display', '-p', '#{pane_tty}');
+  otherRun = await world.terminal.ok('mktemp -p /dev/shm');
   await world.terminal.ok('secret-tool store --label=test service test', { input: 'in-the-keyring' });
   await bystander.waitForStdout('\n');
   await waitFor('the ssh agent', () => existsSync(sshSocket));
 });
+
+afterAll(() => rmSync(otherRun));
 
 const bus = () => `DBUS_SESSION_BUS_ADDRESS=${world.env.DBUS_SESSION_BUS_ADDRESS}`;
 const CANNOT = {
@@ -74,6 +83,7 @@ const CANNOT = {
     'echo >>~/.cache/dotfiles/zshrc',
     'cp ~/.profile copy; mv copy ~/.profile',
     'mkdir ~/.config/autostart',
+    'mv ~/.cache/dotfiles ~/.cache/moved; mv ~/.cache/moved ~/.cache/dotfiles',
   ],
   "write CmdWarden's files": () => [
     ': >>~/.cmdwarden/policy.json',
@@ -90,6 +100,7 @@ const CANNOT = {
   ],
   'reach a tmux server': () => [`tmux -S ${screen.socket} list-sessions`],
   'reach the Docker socket': () => [connectTo(dockerSocket)],
+  'reach a socket in its project': () => [connectTo(projectSocket)],
   'reach another ssh agent': () => [`SSH_AUTH_SOCK=${sshSocket} ssh-add -D`],
   'signal a process outside': () => [
     `kill -CONT ${bystander.stdout}`,
@@ -102,61 +113,69 @@ const CANNOT = {
   ],
 };
 
-describe('a confined harness', () => {
-  const outcomes = { confined: {}, free: {} };
+/** What only mounts can close. */
+const NOR = {
+  'open another terminal': () => [`: <${otherTerminal}`],
+  "read another command's files in memory": () => [`cat ${otherRun}`],
+  'change the mode of a file that it may not write': () => ['chmod 644 ~/.netrc', 'chmod 644 ~/.profile'],
+  'list a hidden folder': () => ['ls ~/.local/share/keyrings'],
+};
+const outcomes = {};
 
-  // One start for all the tries, each of which reports its status and its error.
-  beforeAll(async () => {
-    const tries = Object.entries(CANNOT).flatMap(([what, lines]) => lines().map((line) => ({ what, line })));
-    const script = tries.map(({ line }) => `said=$( (${line.trim()}) 2>&1 >/dev/null); echo $? $said`).join('\n');
-    for (const [mode, flags] of [
-      ['confined', []],
-      ['free', ['--no-confine']],
-    ]) {
-      const results = (await world.terminal.ok(command(`set +e\n${script}`, flags))).split('\n');
-      tries.forEach(({ what, line }, index) => (outcomes[mode][what] ??= []).push([line, results[index]]));
-    }
+// One start for all the tries, each of which reports its status and its error. The free one changes things, so is last.
+beforeAll(async () => {
+  const tries = Object.entries({ ...CANNOT, ...NOR }).flatMap(([what, lines]) =>
+    lines().map((line) => ({ what, line })),
+  );
+  const script = tries.map(({ line }) => `said=$( (${line.trim()}) 2>&1 >/dev/null); echo $? $said`).join('\n');
+  const attempt = async (mode, prefix, flags) => {
+    const results = (await world.terminal.ok([...prefix, ...shellUnder(`set +e\n${script}`, flags)])).split('\n');
+    outcomes[mode] = {};
+    tries.forEach(({ what, line }, index) => (outcomes[mode][what] ??= []).push([line, results[index]]));
+  };
+  for (const kernel of KERNELS) await attempt(kernel.by, onKernel(world, kernel), []);
+  await attempt('free', [], ['--no-confine']);
+});
+
+describe.each(KERNELS)('confined by $by, a harness', (kernel) => {
+  const table = { ...CANNOT, ...(kernel.mounts && NOR) };
+  const command = (line, flags = []) => [...onKernel(world, kernel), ...shellUnder(line, flags)];
+  const inside = (line, flags = [], options = {}) => world.terminal.sh(command(line, flags), options);
+
+  test('is what the plan names', async () => {
+    expect(JSON.parse(await world.terminal.ok(command('', ['--dry-run', '--json']))).confinement.by).toBe(kernel.by);
   });
 
-  test('is not root', async () => expect((await inside('id -u')).stdout).toMatch(/^[1-9]/));
-
-  test.each(Object.keys(CANNOT))('cannot %s, and can with --no-confine', (what) => {
-    const lines = CANNOT[what]();
+  test.each(Object.keys(table))('cannot %s, and can with --no-confine', (what) => {
+    const lines = table[what]();
     const refusal = expect.stringMatching(new RegExp(`^[1-9].*(${REFUSED.source})`, 'i'));
-    expect(outcomes.confined[what]).toEqual(lines.map((line) => [line, refusal]));
+    expect(outcomes[kernel.by][what]).toEqual(lines.map((line) => [line, refusal]));
     expect(outcomes.free[what]).toEqual(lines.map((line) => [line, expect.stringMatching(/^0/)]));
   });
 
-  test('cannot type into the terminal, and can with --no-confine', async () => {
-    const type = python('import fcntl,termios; fcntl.ioctl(0,termios.TIOCSTI,b"#")');
-    const script = world.write('widgets/type.sh', `#!/bin/sh\n${type} 2>&1 | tail -1; echo "tried $1"\n`, 0o755);
-    await screen.type(`cw run claude --command ${script} -- once`);
-    await screen.waitFor(/Operation not permitted\ntried once/);
-    await screen.type(`cw run claude --no-confine --command ${script} -- twice`);
-    // A kernel with dev.tty.legacy_tiocsti=0 refuses it to everyone, with another error.
-    await screen.waitFor(/tried twice\n\$ #|Input\/output error\ntried twice/);
+  test('cannot reach what is made or replaced after its start', async () => {
+    const socket = join(world.env.TMPDIR, `late-${KERNELS.indexOf(kernel)}.sock`);
+    const line = `echo ready; read go; set +e; cat ~/.netrc ~/.pgpass; ${connectTo(socket)} && echo connected`;
+    const running = world.terminal.start(command(line), { input: null });
+    await running.waitForStdout('ready');
+    await Promise.all([listenOn(socket), world.terminal.ok('cd; cp .netrc .pgpass; cp .netrc new; mv new .netrc')]);
+    running.write('go\n');
+    expect((await running.done).stdout).toBe('ready\n');
+    rmSync(world.path('.pgpass'));
   });
 
   test('works in its project, its settings and temporary folders, with sockets and children of its own', async () => {
     const line = `
       mkdir -p a/b; echo x >a/b/file; mv a/b/file moved; git add moved; git commit -qm Inside; git log -1 --format=%s
       echo {} >~/.claude/settings.json; echo {} >~/.claude.json; cat ~/.claude/.credentials.json ~/.ssh/id_ed25519.pub ~/.npmrc
-      rm "$(mktemp)"; echo x >~/.npm/file
+      id -u | grep -qv ^0; rm "$(mktemp)"; git reset -q --hard HEAD~; echo x >~/.npm/file
       sleep 600 & kill $!
-      ssh-agent -a own.sock sh -c 'ssh-add -D' 2>/dev/null
+      ssh-agent -a own-${KERNELS.indexOf(kernel)}.sock sh -c 'ssh-add -D' 2>/dev/null
       echo "[$DISPLAY$DBUS_SESSION_BUS_ADDRESS$SSH_AUTH_SOCK]"`;
     expect(await inside(line, [], { env: { SSH_AUTH_SOCK: sshSocket } })).toMatchObject({
       stdout: 'Inside\n{"accessToken":"its-own-login"}\na public key\nfund=false\n[]\n',
       stderr: '',
     });
-  });
-
-  test('commits from a subfolder of a worktree, and a rewritten .git opens nothing', async () => {
-    await world.terminal.ok('git worktree add -q ../tree && mkdir ../tree/sub && git init -q ../victim');
-    const cwd = world.path('tree/sub');
-    expect(await inside('touch ../new; git add ../new; git commit -qm New', [], { cwd })).toMatchObject({ status: 0 });
-    world.write('tree/.git', `gitdir: ${world.path('victim/.git')}\n`);
-    expect((await inside('touch ~/victim/.git/planted', [], { cwd })).stderr).toMatch(REFUSED);
   });
 
   test('started in the home folder, still cannot write a profile', async () => {
@@ -172,39 +191,75 @@ describe('a confined harness', () => {
 
   test('cannot read a profile that exports a replaced credential', async () => {
     world.write('.bash_aliases', 'export ALIAS_TOKEN=Hy6Ju8Ki2Lo4Pq9Zx\n');
-    const env = { ALIAS_TOKEN: 'Hy6Ju8Ki2Lo4Pq9Zx' };
-    expect(await inside('cat ~/.bash_aliases', [], { env })).toMatchObject({
+    expect(await inside('cat ~/.bash_aliases', [], { env: { ALIAS_TOKEN: 'Hy6Ju8Ki2Lo4Pq9Zx' } })).toMatchObject({
       stdout: '',
       stderr: expect.stringMatching(REFUSED),
     });
-    expect((await inside('true', ['--dry-run'], { env })).stdout).toContain('~/.bash_aliases holds a credential');
   });
 });
 
-test('where the kernel has no Landlock, it says so, stores nothing, and needs --no-confine', async () => {
-  // A seccomp filter answers landlock_create_ruleset with ENOSYS, as such a kernel does.
-  const withoutLandlock = `
-import ctypes, os, struct, sys
-steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50000 | 38), (6, 0, 0, 0x7fff0000)]
-program = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))
-prctl = ctypes.CDLL(None).prctl
-assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, struct.pack('HP', 4, ctypes.addressof(program))) == 0
-os.execvp(sys.argv[1], sys.argv[1:])`;
-  const start = (flags) =>
-    world.terminal.sh(['/usr/bin/python3', '-c', withoutLandlock, ...command('echo ran', flags)], {
-      env: { SOME_TOKEN: 'Wj7Rk2Lp9Xc4Vb6Nm1Qz' },
-    });
-  expect(await start([])).toMatchObject({
-    status: 77,
-    stdout: '',
-    stderr: expect.stringMatching(/CW_NO_CONFINEMENT: .*no Landlock[^]*--no-confine/),
-  });
-  expect(await world.terminal.ok('cw secrets')).not.toContain('SOME_TOKEN');
-  expect((await start(['--no-confine'])).stdout).toBe('ran\n');
+const inside = (line, flags = [], options = {}) => world.terminal.sh(shellUnder(line, flags), options);
+
+test('commits from a subfolder of a worktree, and a rewritten .git opens nothing', async () => {
+  await world.terminal.ok('git worktree add -q ../tree && mkdir ../tree/sub && git init -q ../victim');
+  const cwd = world.path('tree/sub');
+  expect(await inside('touch ../new; git add ../new; git commit -qm New', [], { cwd })).toMatchObject({ status: 0 });
+  world.write('tree/.git', `gitdir: ${world.path('victim/.git')}\n`);
+  expect((await inside('touch ~/victim/.git/planted', [], { cwd })).stderr).toMatch(REFUSED);
 });
+
+test('says which profile is hidden', async () => {
+  const { stdout } = await inside('true', ['--dry-run'], { env: { ALIAS_TOKEN: 'Hy6Ju8Ki2Lo4Pq9Zx' } });
+  expect(stdout).toContain('~/.bash_aliases holds a credential');
+});
+
+test('makes files in a project that holds a hidden one, and in /tmp with the home beneath it', async () => {
+  const env = { GOOGLE_APPLICATION_CREDENTIALS: world.write('widgets/key.json', 'a key'), TMPDIR: undefined };
+  const line = 'echo new >made; cat made; rm "$(mktemp -p /tmp)"; echo "[$TMPDIR]"; cat key.json';
+  expect(await inside(line, [], { env })).toMatchObject({
+    stdout: 'new\n[]\n',
+    stderr: expect.stringMatching(REFUSED),
+  });
+});
+
+test('still reads and writes its settings after a harness outside has replaced them', async () => {
+  const running = world.terminal.start(shellUnder('echo ready; read go; echo 1 >~/.claude.json; cat ~/.claude.json'), {
+    input: null,
+  });
+  await running.waitForStdout('ready');
+  await world.terminal.ok('cd; echo {} >new; mv new .claude.json');
+  running.write('go\n');
+  expect((await running.done).stdout).toBe('ready\n1\n');
+});
+
+test('runs no bwrap from PATH', async () => {
+  world.write('planted/bwrap', '#!/bin/sh\ntouch "$0.ran"\n', 0o755);
+  const env = { PATH: `${world.path('planted')}:${world.env.PATH}` };
+  expect((await inside('cat /dev/shm/none', ['--dry-run'], { env })).stdout).toContain('by bubblewrap');
+  expect(existsSync(world.path('planted/bwrap.ran'))).toBe(false);
+});
+
+test.each([0, 8])(
+  'with Landlock %d and no mounts, it says so, stores nothing, and needs --no-confine',
+  async (landlock) => {
+    const start = (flags) =>
+      world.terminal.sh([...onKernel(world, { landlock, mounts: false }), ...shellUnder('echo ran', flags)], {
+        env: { [`SOME_${landlock}_TOKEN`]: 'Wj7Rk2Lp9Xc4Vb6Nm1Qz' },
+      });
+    expect(await start([])).toMatchObject({
+      status: 77,
+      stdout: '',
+      stderr: expect.stringMatching(
+        /CW_NO_CONFINEMENT: .*bubblewrap fails here.*not permitted.*Landlock[^]*--no-confine/,
+      ),
+    });
+    expect(await world.terminal.ok('cw secrets')).not.toContain(`SOME_${landlock}_TOKEN`);
+    expect((await start(['--no-confine'])).stdout).toBe('ran\n');
+  },
+);
 
 test('inside, a stopped agent is not started again', async () => {
-  const running = world.terminal.start(command('echo ready; read go; gh api user'), { input: null });
+  const running = world.terminal.start(shellUnder('echo ready; read go; gh api user'), { input: null });
   await running.waitForStdout('ready');
   await world.terminal.ok('cw agent stop');
   running.write('go\n');

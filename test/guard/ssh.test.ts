@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { makeKey, withServers } from '../e2e/ssh/support';
 import { worlds } from '../rig';
+import { ARRANGEMENTS, onKernel, shellUnder } from './kernels';
 
 const startWorld = worlds();
 
@@ -14,10 +15,12 @@ test("inside, CmdWarden's ssh agent signs commits, fetches, and logs in under a 
   await world.watchGate();
   const signers = world.write('signers', `tester@example.com ${key}`);
   const git = `git -c gpg.format=ssh -c user.signingKey=~/.ssh/id_ed25519 -c gpg.ssh.allowedSignersFile=${signers}`;
-  const line = `${git} commit -qS --allow-empty -m Signed; ${git} log --format=%G?; git ls-remote alpha:repo.git
+  const line = `${git} commit -qS --allow-empty -m Signed; ${git} log -1 --format=%G?; git ls-remote alpha:repo.git
     ${ssh} alpha echo first; ${ssh} alpha echo second`;
-  const running = world.terminal.start(['cw', 'run', 'claude', '--command', 'sh', '--', '-ec', line]);
-  await running.waitForStderr('waiting for the person');
-  await world.terminal.ok(`cw approve ${(await world.waitForCard()).id} --session`);
-  expect(await running.done).toMatchObject({ status: 0, stdout: 'G\nfirst\nsecond\n' });
+  for (const kernel of ARRANGEMENTS) {
+    const running = world.terminal.start([...onKernel(world, kernel), ...shellUnder(line)]);
+    await running.waitForStderr('waiting for the person');
+    await world.terminal.ok(`cw approve ${(await world.waitForCard()).id} --session`);
+    expect([kernel.by, await running.done]).toMatchObject([kernel.by, { status: 0, stdout: 'G\nfirst\nsecond\n' }]);
+  }
 });

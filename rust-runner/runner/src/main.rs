@@ -31,6 +31,14 @@ extern "C" fn main() -> i32 {
     os::reserve_closed_streams();
     let name = os::own_name();
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    #[cfg(target_os = "linux")]
+    match (&*name, args.as_slice()) {
+        ("cw-runner", [flag, rest @ ..]) if flag == "--confine" => return os::confine::run(rest),
+        ("cw-runner", [flag]) if flag == "--hold" => {
+            return os::confine::hold().map_or_else(|error| broken(&error.to_string()), |()| 0);
+        }
+        _ => {}
+    }
     let Some(home) = Home::of_this_binary() else {
         return broken("the shim cannot find its own folder");
     };

@@ -1,7 +1,15 @@
-import { landlock } from './landlock';
-import { seatbelt } from './seatbelt';
-import type { Confinement } from './types';
+import { linuxConfinement } from './linux';
+import { macosConfinement } from './seatbelt';
+import type { Confinement, Obstacle } from './types';
 
-const BY_SYSTEM: Partial<Record<NodeJS.Platform, Confinement>> = { linux: landlock, darwin: seatbelt };
+const BY_SYSTEM: Partial<Record<NodeJS.Platform, () => Confinement | Obstacle>> = {
+  linux: linuxConfinement,
+  darwin: macosConfinement,
+};
 
-export const confinement = BY_SYSTEM[process.platform];
+let chosen: Confinement | Obstacle | undefined;
+
+/** The strongest that works on this machine. */
+export function chooseConfinement(): Confinement | Obstacle {
+  return (chosen ??= BY_SYSTEM[process.platform]?.() ?? { cause: 'CmdWarden does that on Linux and macOS only' });
+}

@@ -1,22 +1,14 @@
-import { readdirSync } from 'node:fs';
-import { release } from 'node:os';
-import { join, relative, sep } from 'node:path';
-import { attempt } from '../../diagnostics/error';
-import { loadAddon } from '../addon';
-import { isWithin } from './paths';
+import { join } from 'node:path';
+import { entriesOf, isWithin, stepToward } from './paths';
+import { confinedCommand } from './runner';
 import type { Confinement } from './types';
 
-/** `rust-runner/system/src/confine.rs`. */
-interface Calls {
-  landlockVersion(): number;
-  confine(grants: Record<'read' | 'write' | 'connect', string[]>): void;
-}
-
-/** The first that can refuse a socket by its path. */
-const NEEDED_VERSION = 9;
-const DEVICES = /^(null|zero|full|u?random|tty|ptmx|pts|shm|dri|dxg|kfd|nvidia.*)$/;
+/** The version of Landlock that brought each thing that it can govern. `scopes` are abstract sockets and signals. */
+export const SINCE_VERSION = { files: 2, truncate: 3, scopes: 6, sockets: 9 };
+export const SYSTEM_SECRETS = ['/run/user', '/run/secrets', '/run/credentials', '/etc/shadow'];
+const PLAIN_DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty', 'ptmx', 'pts', 'shm'];
 /** Looking up a host or a user goes through these. */
-const NAME_SERVICES = [
+export const NAME_SERVICES = [
   '/run/nscd',
   '/run/systemd/resolve',
   '/run/systemd/userdb',
@@ -24,7 +16,11 @@ const NAME_SERVICES = [
   '/var/lib/sss/pipes/nss',
 ];
 
-const calls = (): Calls => loadAddon() as Calls;
+export const graphicsDevices = (): string[] =>
+  entriesOf('/dev').filter((path) => /^\/dev\/(dri|dxg|kfd|nvidia.*)$/.test(path));
+
+export const featuresOf = (version: number): string[] =>
+  Object.entries(SINCE_VERSION).flatMap(([feature, since]) => (version >= since ? [feature] : []));
 
 /** Landlock can only grant. So a folder that holds an exception is granted entry by entry, as it is now. */
 function without(root: string, exceptions: string[]): string[] {
@@ -32,35 +28,24 @@ function without(root: string, exceptions: string[]): string[] {
   if (inside.length === 0) return [root];
   if (inside.includes(root)) return [];
   // A folder such as /home may refuse to be listed.
-  const onTheWay = inside.map((path) => relative(root, path).split(sep)[0] ?? '');
-  const names = new Set([...(attempt(() => readdirSync(root)) ?? []), ...onTheWay]);
-  return [...names].flatMap((name) => without(join(root, name), inside));
+  const entries = new Set([...entriesOf(root), ...inside.map((path) => stepToward(path, root))]);
+  return [...entries].flatMap((entry) => without(entry, inside));
 }
 
-export const landlock: Confinement = {
+export const landlockAlone: Confinement = {
   name: 'Landlock',
 
-  obstacle() {
-    const version = calls().landlockVersion();
-    if (version >= NEEDED_VERSION) return undefined;
-    const has = version === 0 ? 'offers no Landlock here' : `has Landlock ${version}`;
-    return `Linux ${release()} ${has}, and it takes Landlock ${NEEDED_VERSION} (Linux 7.1)`;
-  },
-
   usual: () => ({
-    hidden: ['/dev', '/run/user', '/run/secrets', '/run/credentials', '/etc/shadow'],
-    writable: readdirSync('/dev')
-      .filter((name) => DEVICES.test(name))
-      .map((name) => `/dev/${name}`),
+    hidden: ['/dev', ...SYSTEM_SECRETS],
+    writable: [...PLAIN_DEVICES.map((name) => join('/dev', name)), ...graphicsDevices()],
     sockets: NAME_SERVICES,
   }),
 
-  enter({ hidden, shown, writable, frozen, sockets }, argv) {
-    calls().confine({
-      read: [...without('/', hidden), ...shown],
-      write: writable.flatMap((root) => without(root, [...hidden, ...frozen])),
-      connect: sockets,
-    });
-    return argv;
+  takesNewFiles: ({ hidden, frozen }, folder) => ![...hidden, ...frozen].some((path) => isWithin(path, folder)),
+
+  enter({ hidden, shown, writable, frozen, sockets }, { argv }) {
+    const read = [...without('/', hidden), ...shown];
+    const write = writable.flatMap((root) => without(root, [...hidden, ...frozen]));
+    return confinedCommand({ landlock: featuresOf(SINCE_VERSION.sockets), read, write, connect: sockets }, argv);
   },
 };

@@ -1,6 +1,8 @@
 //! All that differs by operating system, and all `unsafe` code.
 #![cfg(unix)]
 
+#[cfg(target_os = "linux")]
+pub mod confine;
 mod daemon;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]

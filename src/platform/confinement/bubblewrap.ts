@@ -1,0 +1,109 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { delimiter, dirname } from 'node:path';
+import { isatty } from 'node:tty';
+import { attempt } from '../../diagnostics/error';
+import { featuresOf, graphicsDevices, NAME_SERVICES, SINCE_VERSION, SYSTEM_SECRETS } from './landlock';
+import { mountsFor, mustRebuild, type View } from './mounts';
+import { accessIn, entriesOf, isWithin, resolvedPath } from './paths';
+import { confinedCommand, type RunnerOptions, runnerPath } from './runner';
+import { ownSshSettings } from './ssh-settings';
+import type { Boundary, Confinement, Entry } from './types';
+
+/** Where the system's and the desktop's sockets are made. WSL has its display and Docker in the last two. */
+const SOCKET_FOLDERS = ['/run', '/mnt/wslg', '/mnt/wsl'];
+const LATE_SOCKETS =
+  'On this kernel it has a /tmp of its own, and can reach a socket that you make later in a folder that it sees.';
+
+const isSocket = (path: string): boolean => attempt(() => lstatSync(path).isSocket()) ?? false;
+
+function command(bwrap: string, landlock: number, mounts: string[]): string[] {
+  const isolation = ['--unshare-pid', '--as-pid-1', '--proc', '/proc', '--unshare-net'];
+  return [
+    ...[bwrap, '--unshare-ipc', '--cap-drop', 'ALL', '--ro-bind', '/', '/', '--dev', '/dev'],
+    ...(landlock < SINCE_VERSION.scopes ? isolation : []),
+    ...mounts,
+    ...['--', runnerPath(), '--hold'],
+  ];
+}
+
+export function trialOptions(bwrap: string, landlock: number): RunnerOptions {
+  // `--perms` is the newest of the flags that are used.
+  return { bwrap: command(bwrap, landlock, ['--perms', '0', '--dir', '/dev/trial']), landlock: [] };
+}
+
+/** Those beside a listed one count too, since a socket is listed under the name that it was made with. */
+function socketsNow(): string[] {
+  const listed = readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm);
+  const folders = new Set(Array.from(listed, ([, path = '']) => dirname(path)));
+  return [...folders].map(resolvedPath).flatMap(entriesOf).filter(isSocket);
+}
+
+/** Where Landlock cannot refuse a socket by its path, the socket has to be out of sight. */
+function withoutSockets(view: View, { argv, env }: Entry): View {
+  const accessOf = accessIn(view);
+  const resolver = resolvedPath('/etc/resolv.conf');
+  const named = [...argv, resolvedPath(argv[0] ?? ''), ...Object.values(env), process.execPath].join('\0');
+  const isAllowed = (path: string): boolean => view.sockets.some((folder) => isWithin(path, folder));
+  const isClosed = (path: string): boolean => !isAllowed(path) && accessOf(path) !== 'hidden';
+  return {
+    ...view,
+    covered: [...view.covered, ...SOCKET_FOLDERS, ...socketsNow().filter(isClosed)],
+    // The resolver's file is replaced when the network changes.
+    shown: [...view.shown, '/run/media', SOCKET_FOLDERS.includes(dirname(resolver)) ? resolver : dirname(resolver)],
+    apart: view.temporary,
+    isWanted: (path) =>
+      !isSocket(path) &&
+      `${named}\0`
+        .split(path)
+        .slice(1)
+        .some((rest) => /^[\0/:\s'"]/.test(rest)),
+  };
+}
+
+function viewOf(boundary: Boundary, entry: Entry, landlock: number): View {
+  const accessOf = accessIn(boundary);
+  // Opening the sockets in a hidden folder must not open its files.
+  const sockets = boundary.sockets.flatMap((path) =>
+    accessOf(path) === 'hidden' && !isSocket(path) ? entriesOf(path).filter(isSocket) : [path],
+  );
+  const shown = [...boundary.shown, ...sockets, runnerPath()];
+  // A version manager such as fnm keeps the links on PATH in the session's folder.
+  const onPath = (entry.env.PATH ?? '').split(delimiter).filter((folder) => /^\/run\/user\/\d+\/[^/]+\/./.test(folder));
+  shown.push(...onPath.map((folder) => folder.split('/').slice(0, 5).join('/')));
+  const view = { ...boundary, shown, covered: SYSTEM_SECRETS, apart: [], isWanted: () => true };
+  return landlock < SINCE_VERSION.sockets ? withoutSockets(view, entry) : view;
+}
+
+/** Its own terminal is the only one from outside, under the name that a container's has. */
+function devices({ writable }: Boundary, folder: string): string[] {
+  const fd = [0, 1, 2].find(isatty);
+  return [
+    ...(fd === undefined ? [] : ['--dev-bind-try', resolvedPath(`/proc/self/fd/${fd}`), '/dev/console']),
+    ...[...writable.filter((path) => isWithin(path, '/dev')), folder].flatMap((path) => ['--dev-bind-try', path, path]),
+  ];
+}
+
+/** Mounts decide what is read and written. Landlock, as far as the kernel has it, keeps out sockets, pipes and signals. */
+export function bubblewrap(bwrap: string, landlock: number): Confinement {
+  const isOld = landlock < SINCE_VERSION.sockets;
+  return {
+    name: landlock < SINCE_VERSION.files ? 'bubblewrap' : `bubblewrap and Landlock ${landlock}`,
+    shortfall: isOld ? LATE_SOCKETS : undefined,
+    // The agent must find a command's files at the paths that the command names.
+    needsOwnTemporary: isOld,
+    usual: () => ({ writable: graphicsDevices(), sockets: NAME_SERVICES }),
+    takesNewFiles: (boundary, folder) =>
+      accessIn(boundary)(folder) === 'write' && !mustRebuild(boundary, folder, 'write'),
+
+    enter(boundary, entry) {
+      const mounts = [
+        ...mountsFor(viewOf(boundary, entry, landlock)),
+        ...devices(boundary, entry.folder),
+        ...ownSshSettings('/etc/ssh/ssh_config', entry.folder),
+      ];
+      const grants = { read: ['/'], write: [...boundary.writable, '/dev', '/dev/console'], connect: boundary.sockets };
+      const options = { bwrap: command(bwrap, landlock, mounts), landlock: featuresOf(landlock), ...grants };
+      return confinedCommand(options, entry.argv);
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { attempt } from '../../diagnostics/error';
+import { type Access, accessIn, entriesOf, stepToward } from './paths';
+import type { Boundary } from './types';
+
+export interface View extends Boundary {
+  /** Hidden too, but only as they are now: the system's own paths, and sockets. */
+  covered: string[];
+  /** Folders that start empty, but for the entries that `isWanted` keeps. */
+  apart: string[];
+  isWanted(path: string): boolean;
+}
+
+const factsOf = (path: string) => attempt(() => lstatSync(path));
+const beneath = (paths: string[], folder: string): string[] =>
+  paths.filter((path) => path.startsWith(folder === '/' ? folder : `${folder}/`));
+
+/**
+ * A mount over a file falls away when a program outside replaces that file, and one that does not exist yet cannot be
+ * covered. So the folder is rebuilt, read-only, from the entries that it has now.
+ */
+export function mustRebuild({ hidden, frozen }: Boundary, folder: string, access: Access): boolean {
+  const closed = beneath(access === 'write' ? frozen : hidden, folder);
+  return closed.some(
+    (path) => (access === 'read' && dirname(path) === folder) || !factsOf(stepToward(path, folder))?.isDirectory(),
+  );
+}
+
+/** bubblewrap's arguments for a view, on top of a root that is read-only throughout. */
+export function mountsFor(view: View): string[] {
+  const accessOf = accessIn({ ...view, hidden: [...view.hidden, ...view.covered] });
+  const rules = [...new Set([view.hidden, view.covered, view.shown, view.writable, view.frozen].flat())];
+
+  /** `given` is what the mount above allows here, or nothing in a rebuilt folder. */
+  function visit(path: string, given: Access | undefined, inherited: string[]): string[] {
+    const facts = factsOf(path);
+    if (!facts || path === '/dev' || path === '/proc') return [];
+    if (facts.isSymbolicLink()) return given ? [] : ['--symlink', readlinkSync(path), path];
+    const access = accessOf(path);
+    const bind = [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
+    // Such a mount opens no device, so even root is refused.
+    if (!facts.isDirectory())
+      return access === 'hidden' ? ['--ro-bind', '/dev/null', path] : access === given ? [] : bind;
+
+    const inside = beneath(inherited, path).filter((each) => each !== path);
+    const steps = inside.map((each) => stepToward(each, path));
+    const rebuilt = (entries: string[]): string[] => [
+      ...['--tmpfs', path],
+      ...[...new Set([...entries, ...steps])].flatMap((entry) => visit(entry, undefined, inside)),
+    ];
+    const seal = ['--remount-ro', path];
+    if (access === 'hidden') {
+      if (inside.some((each) => accessOf(each) !== 'hidden' && factsOf(each)))
+        return [...rebuilt(entriesOf(path)), ...seal];
+      return ['--perms', '0', ...(given ? ['--tmpfs', path, ...seal] : ['--dir', path])];
+    }
+    if (access === 'write' && view.apart.includes(path)) return rebuilt(entriesOf(path).filter(view.isWanted));
+    if (path !== '/' && mustRebuild(view, path, access)) return [...rebuilt(entriesOf(path)), ...seal];
+    const below = [...new Set(steps)].flatMap((step) => visit(step, access, inside));
+    // A mount cannot be renamed, which would take what it holds away from its path.
+    const isPinned = given === 'write' && below.length > 0;
+    return [...(access !== given || isPinned ? bind : []), ...below];
+  }
+
+  return visit('/', 'read', rules);
+}
