@@ -7,6 +7,8 @@ import { isAlive, platform } from '../../src/platform';
 import type { ProcessId } from '../../src/platform/types';
 import type { Call } from '../call';
 
+const CHECK_MS = 1000;
+
 const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 const remove = (path: string): void => attempt(() => rmSync(path, { recursive: true }));
 
@@ -37,21 +39,25 @@ export function makeFolderFor({ agent: { paths }, caller }: Call): string {
   return parent ? mkdtempSync(join(parent, 'command-')) : makePrivateFolder(paths);
 }
 
-/** The one folder in memory that a confined harness shares with the agent. */
+/** The one folder in memory that a confined harness shares with the agent. It ends with the harness. */
 export function makeHarnessFolder(paths: HomePaths, harness: ProcessId): string {
-  sweepPrivateFolders(paths, 'run-');
   const folder = harnessFolder(paths, harness);
   if (!isOwnFolder(folder)) mkdirSync(folder, { mode: 0o700 });
+  const timer = setInterval(() => {
+    if (isAlive(harness)) return;
+    clearInterval(timer);
+    remove(folder);
+  }, CHECK_MS).unref();
   return folder;
 }
 
 /** Removes what ended harnesses left, and an earlier agent of this home that was killed together with a shim. */
-export function sweepPrivateFolders(paths: HomePaths, kind = ''): void {
-  const [parent, prefix] = [platform.volatileFolder(), prefixOf(paths) + kind];
+export function sweepPrivateFolders(paths: HomePaths): void {
+  const [parent, prefix] = [platform.volatileFolder(), prefixOf(paths)];
   for (const name of namesIn(parent).filter((each) => each.startsWith(prefix))) {
     const [, pid, start] = /-run-(\d+)-(\d+)$/.exec(name) ?? [];
     const folder = join(parent, name);
     if (pid === undefined || !isAlive({ pid: Number(pid), start: Number(start) })) remove(folder);
-    else if (!kind) for (const inner of namesIn(folder)) if (inner.startsWith('command-')) remove(join(folder, inner));
+    else for (const inner of namesIn(folder)) if (inner.startsWith('command-')) remove(join(folder, inner));
   }
 }

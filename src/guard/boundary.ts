@@ -81,7 +81,7 @@ function credentialPaths(home: string, env: Environment): { hidden: string[]; se
   const hidden = resolved([...known, ...listed, ...moved, ...named, ...inSsh.filter((path) => !isPublic(path))]);
   const harmless = known.filter((path) => SETTINGS_FILE.test(basename(path)) && !secretFileAt(path, env));
   return {
-    hidden: hidden.filter((path) => !isWithin(home, path) && !path.startsWith('/dev/')),
+    hidden: hidden.filter((path) => !isWithin(home, path) && !/^\/dev\/(?!shm\/)/.test(path)),
     settings: resolved([...harmless, ...inSsh.filter(isPublic)]).filter((path) => existsSync(path)),
   };
 }

@@ -1,8 +1,8 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Screen, startDisplay, startKeyring, waitFor, worlds } from '../rig';
-import { KERNELS, onKernel, python, shellUnder } from './kernels';
+import { ARRANGEMENTS, KERNELS, onKernel, python, shellUnder } from './kernels';
 
 const startWorld = worlds('all');
 const REFUSED = /Permission denied|not permitted|Read-only|cross-device|busy|refused|No such|open display|no server/i;
@@ -35,6 +35,7 @@ beforeAll(async () => {
     '.npmrc': 'fund=false\n',
     '.cache/dotfiles/zshrc': '',
     'notes/todo': '',
+    '.docker/desktop/settings': '',
   };
   for (const [path, content] of Object.entries(files)) world.write(path, content);
   symlinkSync(world.path('.cache/dotfiles/zshrc'), world.path('.zlogin'));
@@ -155,10 +156,16 @@ describe.each(KERNELS)('confined by $by, a harness', (kernel) => {
 
   test('cannot reach what is made or replaced after its start', async () => {
     const socket = join(world.env.TMPDIR, `late-${KERNELS.indexOf(kernel)}.sock`);
-    const line = `echo ready; read go; set +e; cat ~/.netrc ~/.pgpass; ${connectTo(socket)} && echo connected`;
+    const desktop = join(world.path('.docker/desktop'), basename(socket));
+    const connects = [socket, desktop].map((path) => `${connectTo(path)} && echo ${path}`);
+    const line = `echo ready; read go; set +e; cat ~/.netrc ~/.pgpass; ${connects.join('; ')}`;
     const running = world.terminal.start(command(line), { input: null });
     await running.waitForStdout('ready');
-    await Promise.all([listenOn(socket), world.terminal.ok('cd; cp .netrc .pgpass; cp .netrc new; mv new .netrc')]);
+    await Promise.all([
+      listenOn(socket),
+      listenOn(desktop),
+      world.terminal.ok('cd; cp .netrc .pgpass; cp .netrc new; mv new .netrc'),
+    ]);
     running.write('go\n');
     expect((await running.done).stdout).toBe('ready\n');
     rmSync(world.path('.pgpass'));
@@ -232,10 +239,23 @@ test('still reads and writes its settings after a harness outside has replaced t
   expect((await running.done).stdout).toBe('ready\n1\n');
 });
 
+test.each(ARRANGEMENTS)('confined by $by, it cannot use a second mount of the home', async (kernel) => {
+  const alias = dirname(world.write(join(world.root, 'mounted again/marker'), ''));
+  const mounted = ['bwrap', '--dev-bind', '/', '/', '--bind', world.home, alias, ...onKernel(world, kernel)];
+  const line = `set +e; printf '> '; head -c7 '${alias}/.netrc'; true >>'${alias}/.profile' && echo ' written'`;
+  const seen = async (flags) => (await world.terminal.sh([...mounted, ...shellUnder(line, flags)])).stdout;
+  expect([await seen([]), await seen(['--no-confine'])]).toEqual(['> ', '> machine written\n']);
+});
+
+test('with /dev/shm as its temporary folder, it still sees no other file there', async () => {
+  const outcome = await inside(`rm "$(mktemp)"; echo made; cat ${otherRun}`, [], { env: { TMPDIR: '/dev/shm' } });
+  expect(outcome).toMatchObject({ stdout: 'made\n', stderr: expect.stringContaining('No such file') });
+});
+
 test('runs no bwrap from PATH', async () => {
   world.write('planted/bwrap', '#!/bin/sh\ntouch "$0.ran"\n', 0o755);
   const env = { PATH: `${world.path('planted')}:${world.env.PATH}` };
-  expect((await inside('cat /dev/shm/none', ['--dry-run'], { env })).stdout).toContain('by bubblewrap');
+  expect((await inside('', ['--dry-run'], { env })).stdout).toContain('by bubblewrap');
   expect(existsSync(world.path('planted/bwrap.ran'))).toBe(false);
 });
 

@@ -1,7 +1,9 @@
 import { lstatSync, readFileSync } from 'node:fs';
-import { delimiter, dirname } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { isatty } from 'node:tty';
 import { attempt } from '../../diagnostics/error';
+import { userHome } from '../../harden/user-files';
+import { aliasesIn } from './aliases';
 import { featuresOf, graphicsDevices, NAME_SERVICES, SINCE_VERSION, SYSTEM_SECRETS } from './landlock';
 import { mountsFor, mustRebuild, type View } from './mounts';
 import { accessIn, entriesOf, isWithin, resolvedPath } from './paths';
@@ -11,6 +13,18 @@ import type { Boundary, Confinement, Entry } from './types';
 
 /** Where the system's and the desktop's sockets are made. WSL has its display and Docker in the last two. */
 const SOCKET_FOLDERS = ['/run', '/mnt/wslg', '/mnt/wsl'];
+/** Where Docker, ssh agents and the display's helpers make theirs in a home. They may not be running yet. */
+const HOME_SOCKETS = [
+  '.docker/desktop',
+  '.docker/run',
+  '.rd/docker.sock',
+  '.colima',
+  '.lima',
+  '.1password',
+  '.bitwarden-ssh-agent.sock',
+  '.cache/at-spi',
+  '.cache/ibus',
+];
 const LATE_SOCKETS =
   'On this kernel it has a /tmp of its own, and can reach a socket that you make later in a folder that it sees.';
 
@@ -45,9 +59,20 @@ function withoutSockets(view: View, { argv, env }: Entry): View {
   const named = [...argv, resolvedPath(argv[0] ?? ''), ...Object.values(env), process.execPath].join('\0');
   const isAllowed = (path: string): boolean => view.sockets.some((folder) => isWithin(path, folder));
   const isClosed = (path: string): boolean => !isAllowed(path) && accessOf(path) !== 'hidden';
+  const expected = [
+    ...HOME_SOCKETS.map((path) => join(userHome(env), path)),
+    // As `cw run` got them, before any was taken out.
+    ...[process.env.SSH_AUTH_SOCK, process.env.DOCKER_HOST?.replace(/^unix:\/\//, '')].filter((path) =>
+      path?.startsWith('/'),
+    ),
+    env.TMUX_TMPDIR && join(env.TMUX_TMPDIR, `tmux-${process.getuid?.()}`),
+  ];
+  const sockets = [...socketsNow(), ...expected.flatMap((path) => (path ? [resolvedPath(path)] : []))].filter(isClosed);
   return {
     ...view,
-    covered: [...view.covered, ...SOCKET_FOLDERS, ...socketsNow().filter(isClosed)],
+    // A hidden one stays so when its server makes it anew.
+    hidden: [...view.hidden, ...sockets.filter((path) => !SOCKET_FOLDERS.some((folder) => isWithin(path, folder)))],
+    covered: [...view.covered, ...SOCKET_FOLDERS, ...sockets],
     // The resolver's file is replaced when the network changes.
     shown: [...view.shown, '/run/media', SOCKET_FOLDERS.includes(dirname(resolver)) ? resolver : dirname(resolver)],
     apart: view.temporary,
@@ -70,16 +95,23 @@ function viewOf(boundary: Boundary, entry: Entry, landlock: number): View {
   // A version manager such as fnm keeps the links on PATH in the session's folder.
   const onPath = (entry.env.PATH ?? '').split(delimiter).filter((folder) => /^\/run\/user\/\d+\/[^/]+\/./.test(folder));
   shown.push(...onPath.map((folder) => folder.split('/').slice(0, 5).join('/')));
-  const view = { ...boundary, shown, covered: SYSTEM_SECRETS, apart: [], isWanted: () => true };
+  const view = {
+    ...boundary,
+    shown,
+    writable: [...boundary.writable, entry.folder],
+    covered: [...SYSTEM_SECRETS, ...aliasesIn(boundary)],
+    apart: [],
+    isWanted: () => true,
+  };
   return landlock < SINCE_VERSION.sockets ? withoutSockets(view, entry) : view;
 }
 
 /** Its own terminal is the only one from outside, under the name that a container's has. */
-function devices({ writable }: Boundary, folder: string): string[] {
+function devices(): string[] {
   const fd = [0, 1, 2].find(isatty);
   return [
     ...(fd === undefined ? [] : ['--dev-bind-try', resolvedPath(`/proc/self/fd/${fd}`), '/dev/console']),
-    ...[...writable.filter((path) => isWithin(path, '/dev')), folder].flatMap((path) => ['--dev-bind-try', path, path]),
+    ...graphicsDevices().flatMap((path) => ['--dev-bind-try', path, path]),
   ];
 }
 
@@ -91,17 +123,21 @@ export function bubblewrap(bwrap: string, landlock: number): Confinement {
     shortfall: isOld ? LATE_SOCKETS : undefined,
     // The agent must find a command's files at the paths that the command names.
     needsOwnTemporary: isOld,
-    usual: () => ({ writable: graphicsDevices(), sockets: NAME_SERVICES }),
+    usual: () => ({ sockets: NAME_SERVICES }),
     takesNewFiles: (boundary, folder) =>
       accessIn(boundary)(folder) === 'write' && !mustRebuild(boundary, folder, 'write'),
 
     enter(boundary, entry) {
       const mounts = [
         ...mountsFor(viewOf(boundary, entry, landlock)),
-        ...devices(boundary, entry.folder),
+        ...devices(),
         ...ownSshSettings('/etc/ssh/ssh_config', entry.folder),
       ];
-      const grants = { read: ['/'], write: [...boundary.writable, '/dev', '/dev/console'], connect: boundary.sockets };
+      const grants = {
+        read: ['/'],
+        write: [...boundary.writable, entry.folder, '/dev', '/dev/console'],
+        connect: boundary.sockets,
+      };
       const options = { bwrap: command(bwrap, landlock, mounts), landlock: featuresOf(landlock), ...grants };
       return confinedCommand(options, entry.argv);
     },

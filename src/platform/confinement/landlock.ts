@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { aliasesIn } from './aliases';
 import { entriesOf, isWithin, stepToward } from './paths';
 import { confinedCommand } from './runner';
 import type { Confinement } from './types';
@@ -43,7 +44,9 @@ export const landlockAlone: Confinement = {
 
   takesNewFiles: ({ hidden, frozen }, folder) => ![...hidden, ...frozen].some((path) => isWithin(path, folder)),
 
-  enter({ hidden, shown, writable, frozen, sockets }, { argv }) {
+  enter(boundary, { argv }) {
+    const { shown, writable, frozen, sockets } = boundary;
+    const hidden = [...boundary.hidden, ...aliasesIn(boundary)];
     const read = [...without('/', hidden), ...shown];
     const write = writable.flatMap((root) => without(root, [...hidden, ...frozen]));
     return confinedCommand({ landlock: featuresOf(SINCE_VERSION.sockets), read, write, connect: sockets }, argv);

@@ -5,12 +5,14 @@ import { type Access, accessIn, entriesOf, stepToward } from './paths';
 import type { Boundary } from './types';
 
 export interface View extends Boundary {
-  /** Hidden too, but only as they are now: the system's own paths, and sockets. */
+  /** Hidden too, but only as they are now: no folder is rebuilt for them. */
   covered: string[];
   /** Folders that start empty, but for the entries that `isWanted` keeps. */
   apart: string[];
   isWanted(path: string): boolean;
 }
+
+const SHARED_MEMORY = '/dev/shm';
 
 const factsOf = (path: string) => attempt(() => lstatSync(path));
 const beneath = (paths: string[], folder: string): string[] =>
@@ -53,7 +55,8 @@ export function mountsFor(view: View): string[] {
     if (access === 'hidden') {
       if (inside.some((each) => accessOf(each) !== 'hidden' && factsOf(each)))
         return [...rebuilt(entriesOf(path)), ...seal];
-      return ['--perms', '0', ...(given ? ['--tmpfs', path, ...seal] : ['--dir', path])];
+      // It cannot be listed, and a tool that looks for its login there finds none.
+      return ['--perms', '0111', ...(given ? ['--tmpfs', path, ...seal] : ['--dir', path])];
     }
     if (access === 'write' && view.apart.includes(path)) return rebuilt(entriesOf(path).filter(view.isWanted));
     if (path !== '/' && mustRebuild(view, path, access)) return [...rebuilt(entriesOf(path)), ...seal];
@@ -63,5 +66,7 @@ export function mountsFor(view: View): string[] {
     return [...(access !== given || isPinned ? bind : []), ...below];
   }
 
-  return visit('/', 'read', rules);
+  // `/dev` is new, and so is the memory that programs share there.
+  const inMemory = new Set(beneath(rules, SHARED_MEMORY).map((path) => stepToward(path, SHARED_MEMORY)));
+  return [...visit('/', 'read', rules), ...[...inMemory].flatMap((path) => visit(path, undefined, rules))];
 }
