@@ -64,7 +64,7 @@ async function writeDeb(staged, work, cpu, file) {
     'Installed-Size': Math.ceil(bytes / 1024),
     Depends: `libc6 (>= ${neededGlibc(join(staged, 'dist'))}), libgcc-s1`,
     // Not a dependency, since many have their Node from a version manager.
-    Recommends: `nodejs (>= ${engines.node.replace('>=', '')})`,
+    Recommends: `nodejs (>= ${engines.node.replace('>=', '')}), bubblewrap`,
     // A Morse code tutor, which also has /usr/bin/cw.
     Conflicts: 'cw',
     Description: `${SYNOPSIS}\n ${DETAILS}`,

@@ -43,7 +43,7 @@ export function allSettings(path: string, env: Environment, seen = new Set<strin
 }
 
 /** `?` and `[…]` count as `*`, which finds too much and never too little. */
-function filesMatching(pattern: string): string[] {
+export function filesMatching(pattern: string): string[] {
   if (!/[*?[]/.test(pattern)) return [pattern];
   const name = basename(pattern).replace(/\?|\[.*\]/g, '*');
   return filesMatching(dirname(pattern)).flatMap((folder) =>
