@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { checkout } from '../test/rig/tools';
-import { describeRun, markdownOf, type Section, type Table, writeIntoManual } from './report';
+import { writeSection } from './manual';
+import { describeRun, markdownOf, type Section, type Table } from './report';
 import { cli } from './sections/cli';
 import { clone } from './sections/clone';
 import { desktopConsole } from './sections/console';
@@ -20,8 +21,8 @@ import { shim } from './sections/shim';
 
 const SECTIONS: Record<string, Section> = {
   shim,
-  console: desktopConsole,
   peers,
+  packs,
   cli,
   memory,
   network,
@@ -31,7 +32,7 @@ const SECTIONS: Record<string, Section> = {
   mcp,
   scan,
   secrets,
-  packs,
+  console: desktopConsole,
   scale,
 };
 
@@ -72,5 +73,5 @@ for (const name of names) {
   const markdown = await markdownOf(tables, run);
   console.log(`## ${name}\n\n${markdown}`);
   console.error(`${name} took ${Math.round((performance.now() - started) / 1000)} s; its samples are in ${file}\n`);
-  if (write) writeIntoManual(name, markdown);
+  if (write) await writeSection(Object.keys(SECTIONS), name, tables, run);
 }

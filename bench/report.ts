@@ -16,6 +16,8 @@ export interface Row {
 export interface Table {
   caption: string;
   rows: Row[];
+  /** How the manual shows it, as templates. With `together`, only rows with a goal count, and those that meet it merge. */
+  brief?: { each: string; figure: string; together?: string };
 }
 
 /** `quick` takes few rounds and small sizes, to try the benchmark itself. */

@@ -63,13 +63,24 @@ export async function sealGit(agent: Agent, run: Run): Promise<Environment> {
  */
 export function withoutBypass(env: Environment, origins: Set<string>, relay: string): Environment {
   const changes: Environment = {};
-  let urls: URL[] | undefined;
-  for (const name of ['NO_PROXY', 'no_proxy'].filter((variable) => env[variable])) {
-    const routed = (urls ??= [...origins].map((origin) => new URL(origin)));
-    const entries = env[name]?.split(/[\s,]+/) ?? [];
-    const kept = entries.filter((entry) => !routed.some((url) => bypassesProxy(entry, url)));
-    if (kept.length < entries.length) changes[name] = kept.join(',');
+  for (const name of ['NO_PROXY', 'no_proxy']) {
+    const kept = env[name] ? withoutOrigins(env[name], [...origins]) : undefined;
+    if (kept !== undefined) changes[name] = kept;
   }
   if (Object.keys(changes).length > 0) for (const name of PROXY_VARIABLES) if (env[name]) changes[name] = relay;
   return changes;
+}
+
+let lastList: { key: string; kept: string | undefined } | undefined;
+
+/** Undefined when no entry covers one of them. Nearly every command asks the same as the one before. */
+function withoutOrigins(list: string, origins: string[]): string | undefined {
+  const key = JSON.stringify([list, origins]);
+  if (lastList?.key !== key) {
+    const urls = origins.map((origin) => new URL(origin));
+    const entries = list.split(/[\s,]+/);
+    const kept = entries.filter((entry) => !urls.some((url) => bypassesProxy(entry, url)));
+    lastList = { key, kept: kept.length < entries.length ? kept.join(',') : undefined };
+  }
+  return lastList.kept;
 }

@@ -34,13 +34,23 @@ async function plainCommands({ world }: Machine, rounds: number): Promise<Table>
   const rows = Object.keys(PLAIN).map((line): Row => {
     const samples = { npm: times[`npm ${line}`]!, home: times[`home ${line}`]!, node: times[`node ${line}`]! };
     const [npm, home] = [over(samples.npm, samples.node), over(samples.home, samples.node)];
+    const slower = Math.max(median(npm), median(home));
     return {
-      cells: { Command: `\`cw ${line}\``, "npm's `cw`": spread(npm), '`$CW_HOME/bin/cw`': spread(home) },
-      goal: { text: `< ${PLAIN_GOAL}`, met: Math.max(median(npm), median(home)) < PLAIN_GOAL },
+      cells: {
+        Command: `\`cw ${line}\``,
+        "npm's `cw`": spread(npm),
+        '`$CW_HOME/bin/cw`': spread(home),
+        Slower: slower.toFixed(1),
+      },
+      goal: { text: `< ${PLAIN_GOAL}`, met: slower < PLAIN_GOAL },
       samples,
     };
   });
-  return { caption: `Plain commands with the agent running, in empty Node starts, over ${rounds} rounds:`, rows };
+  return {
+    brief: { each: '{Command}', figure: '{Slower} Node starts', together: 'A plain `cw` command' },
+    caption: `Plain commands with the agent running, in empty Node starts, over ${rounds} rounds:`,
+    rows,
+  };
 }
 
 async function coldStarts(machine: Machine, rounds: number): Promise<Table> {
@@ -60,7 +70,15 @@ async function coldStarts(machine: Machine, rounds: number): Promise<Table> {
       samples,
     };
   });
-  return { caption: `The first gated command, with no agent running, over ${rounds} rounds:`, rows };
+  return {
+    brief: {
+      each: '{Command}, starting the agent',
+      figure: '{Node starts} Node starts',
+      together: 'A command that starts the agent',
+    },
+    caption: `The first gated command, with no agent running, over ${rounds} rounds:`,
+    rows,
+  };
 }
 
 export const cli: Section = ({ quick }) =>

@@ -67,7 +67,7 @@ export const clone: Section = ({ quick }) =>
     const rows: Row[] = [];
     for (const { name, megabits, rounds } of [
       { name: '100 Mbit/s', megabits: 100, rounds: 1 },
-      { name: 'Loopback', megabits: Infinity, rounds: 3 },
+      { name: 'Loopback', megabits: Infinity, rounds: 2 },
     ]) {
       link.set({ megabits });
       const samples = await race(world, variants, { rounds, warmUps: 0 });
@@ -86,5 +86,11 @@ export const clone: Section = ({ quick }) =>
       const goal = megabits < Infinity ? { text: `≤ ${TIME_GOAL}, < ${MEMORY_GOAL_MB} MB`, met } : undefined;
       rows.push({ cells, goal, samples: { ...samples, peakMegabytes: [peak] } });
     }
-    return [{ caption: `A clone of ${megabytes} MB:`, rows }];
+    return [
+      {
+        brief: { each: 'A clone of 500 MB, {Link}', figure: "{Gated / bare} of bare, {Agent's peak RSS}" },
+        caption: `A clone of ${megabytes} MB:`,
+        rows,
+      },
+    ];
   });

@@ -155,9 +155,14 @@ export const desktopConsole: Section = ({ quick }) =>
     if (segments(world.paths.audit).length < rows / ROWS_PER_SEGMENT) throw new Error('rows of the log were dropped');
     return [
       {
+        brief: { each: 'To the card: {Measure}', figure: '{Figure}', together: 'From a command to its card' },
         caption: `From a command's start to its card on screen, over ${rounds} rounds:`,
         rows: [timed('In the console', cards, 100), timed('In `cw gate`', gate, 100)],
       },
-      { caption: `With ${rows.toLocaleString('en')} audit rows:`, rows: long },
+      {
+        brief: { each: 'A million rows: {Measure}', figure: '{Figure}' },
+        caption: `With ${rows.toLocaleString('en')} audit rows:`,
+        rows: long,
+      },
     ];
   });

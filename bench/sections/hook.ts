@@ -34,10 +34,16 @@ export const hook: Section = ({ quick }) =>
       const samples = { hook: times[label]!, node: times.node! };
       const starts = over(samples.hook, samples.node);
       return {
-        cells: { Payload: label, ms: spread(samples.hook), 'Node starts': spread(starts) },
+        cells: { Payload: label, ms: spread(samples.hook), 'Node starts': spread(starts, 2) },
         goal: { text: `≤ ${GOAL}`, met: median(starts) <= GOAL },
         samples,
       };
     });
-    return [{ caption: `Claude Code's hook, with the shell that starts it, over ${rounds} rounds:`, rows }];
+    return [
+      {
+        brief: { each: 'The hook, for {Payload}', figure: '{Node starts} Node starts', together: "Claude Code's hook" },
+        caption: `Claude Code's hook, with the shell that starts it, over ${rounds} rounds:`,
+        rows,
+      },
+    ];
   });

@@ -24,5 +24,11 @@ export const mcp: Section = ({ quick }) =>
       goal: { text: `≤ ${GOAL}`, met: median(starts) <= GOAL },
       samples: { calls, node },
     };
-    return [{ caption: `A warm \`run_with_secrets\`, over ${rounds} rounds:`, rows: [row] }];
+    return [
+      {
+        brief: { each: 'A warm `run_with_secrets`', figure: '{Node starts} Node starts' },
+        caption: `A warm \`run_with_secrets\`, over ${rounds} rounds:`,
+        rows: [row],
+      },
+    ];
   });

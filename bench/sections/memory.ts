@@ -44,5 +44,11 @@ export const memory: Section = async ({ quick }) => {
   });
   const rows = (await Promise.all([afterStart, afterUse])).flat();
   const seconds = waitMs / 1000;
-  return [{ caption: `RSS at once and ${4 * seconds} s later, and CPU in the last ${seconds} s of those:`, rows }];
+  return [
+    {
+      brief: { each: '{When}: {Measure}', figure: '{Figure}' },
+      caption: `RSS at once and ${4 * seconds} s later, and CPU in the last ${seconds} s of those:`,
+      rows,
+    },
+  ];
 };

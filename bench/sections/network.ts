@@ -16,7 +16,7 @@ function goalFor(roundTripMs: number, { argv: [tool] }: Command): number | undef
 export const network: Section = ({ quick }) =>
   Machine.with(DIRECT, async (machine) => {
     const { world } = machine;
-    const rounds = quick ? 2 : 9;
+    const rounds = quick ? 2 : 5;
     // gh matches no remote to a host with a port.
     world.env.GH_REPO = `${world.github.host}/acme/widgets`;
     const link = new Link(world);
@@ -42,5 +42,15 @@ export const network: Section = ({ quick }) =>
         rows.push({ cells, goal: goal ? { text: `warm ≤ ${goal}`, met: median(warm) <= goal } : undefined, samples });
       }
     }
-    return [{ caption: `Bare against gated, over ${rounds} rounds:`, rows }];
+    return [
+      {
+        brief: {
+          each: '{Command}, {Round trip} round trip',
+          figure: '{Warm / bare} of bare',
+          together: 'A gated command, {Round trip} round trip',
+        },
+        caption: `Bare against gated, over ${rounds} rounds:`,
+        rows,
+      },
+    ];
   });

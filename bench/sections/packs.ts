@@ -52,7 +52,19 @@ export const packs: Section = ({ quick }) =>
       samples: { megabytes: [megabytes] },
     };
     return [
-      { caption: 'With every built-in pack hardened:', rows },
-      { caption: 'The agent after those commands:', rows: [memory] },
+      {
+        brief: {
+          each: 'Added to {Command}',
+          figure: '{Added, Node starts} Node starts',
+          together: 'Added to a `read` of any built-in tool',
+        },
+        caption: 'With every built-in pack hardened:',
+        rows,
+      },
+      {
+        brief: { each: "The agent's RSS after those", figure: '{Figure}' },
+        caption: 'The agent after those commands:',
+        rows: [memory],
+      },
     ];
   });

@@ -121,12 +121,17 @@ export const peers: Section = ({ quick }) =>
       if (installed) wraps.set(installed.label, installed.wrap);
       else missing.push({ cells: { Through: peer.label, 'Added, ms': '**missing: it did not install**' } });
     }
-    const table = async (what: string, command: Command): Promise<Table> => ({
+    const table = async (what: string, brief: string, command: Command): Promise<Table> => ({
+      brief: {
+        each: `Added to ${brief}: {Added, ms} ms`,
+        figure: '{Of the fastest peer} of the fastest peer',
+        together: brief,
+      },
       caption: `${what}, over ${rounds} rounds:`,
       rows: [...(await compare(machine, command, wraps, rounds)), ...missing],
     });
     return [
-      await table('A `local` command, `git rev-parse HEAD`', REV_PARSE),
-      await table('An audited `read`, `gh pr list` with an instant gh', { ...PR_LIST, output: SILENT }),
+      await table('A `local` command, `git rev-parse HEAD`', 'a `local` command', REV_PARSE),
+      await table('An audited `read`, `gh pr list` with an instant gh', 'a `read`', { ...PR_LIST, output: SILENT }),
     ];
   });

@@ -57,7 +57,7 @@ async function timeOf(world: World, url: string, options: string[], count: numbe
 
 export const proxy: Section = ({ quick }) =>
   Machine.with(DIRECT, async ({ world }) => {
-    const [rounds, count] = quick ? [3, 200] : [15, 500];
+    const [rounds, count] = quick ? [3, 200] : [7, 500];
     const server = createServer(world.network.authority.issue(['localhost']), (request, response) => {
       const status = request.headers.authorization === `Bearer ${VALUE}` ? 200 : 401;
       request.resume().on('end', () => response.writeHead(status, { 'content-length': ANSWER.length }).end(ANSWER));
@@ -91,5 +91,11 @@ export const proxy: Section = ({ quick }) =>
       }
     }
     if (!peer) rows.push({ cells: { Through: 'mitmproxy', 'Added, ms': '**missing: it did not install**' } });
-    return [{ caption: `A request on a kept connection, over ${rounds} rounds of ${count}:`, rows }];
+    return [
+      {
+        brief: { each: 'Added by {Through} to a {Request}', figure: '{Added, ms} ms' },
+        caption: `A request on a kept connection, over ${rounds} rounds of ${count}:`,
+        rows,
+      },
+    ];
   });

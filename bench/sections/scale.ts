@@ -9,9 +9,10 @@ import { CONSOLE_CALLS, LAST_STEPS, mcpCalls, NOT_TIMED, type Step, STEPS } from
 import { median } from '../statistics';
 import { EMPTY_NODE, race, type Variant } from '../timer';
 
-const FACTOR = +(process.env.FACTOR ?? 10);
+const FACTOR = 10;
 /** How many steps go between two Node starts. */
 const NODE_EVERY = 10;
+const SLOWEST = 4;
 
 type Times = Record<string, number[]>;
 
@@ -29,7 +30,7 @@ function variantsOf(steps: Step[]): Record<string, Variant> {
   return Object.fromEntries(
     steps.flatMap(([line, output, before], index): [string, Variant][] => [
       ...(index % NODE_EVERY === 0 ? [[`node ${index}`, EMPTY_NODE] as [string, Variant]] : []),
-      [`\`${line}\``, { argv: ['eval', line], output, before }],
+      [`\`${line.replace(/^PATH=\S+ /, '')}\``, { argv: ['eval', line], output, before }],
     ]),
   );
 }
@@ -72,5 +73,19 @@ export const scale: Section = async ({ quick }) => {
   });
   const holds = Object.entries(SIZES).map(([name, size]) => `${size} ${name}`);
   const caption = `Node starts over ${rounds} rounds, with ${holds.join(', ')}, and with ${FACTOR} times as many:`;
-  return [{ caption, rows }];
+  const slowest = (size: string): Row[] =>
+    rows.toSorted((one, other) => Number(other.cells[size]) - Number(one.cells[size])).slice(0, SLOWEST);
+  const slow = [...new Set([...slowest('Realistic'), ...slowest('Larger')])].map(({ cells }) => ({ cells }));
+  return [
+    {
+      caption,
+      rows,
+      brief: { each: '{Step}', figure: '{Growth} times as long', together: `${FACTOR} times the input` },
+    },
+    {
+      caption: 'The slowest:',
+      rows: slow,
+      brief: { each: '{Step}', figure: '{Realistic}, then {Larger} Node starts' },
+    },
+  ];
 };

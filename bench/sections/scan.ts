@@ -48,7 +48,13 @@ export const scan: Section = async ({ quick }) => {
       samples: { [unit]: samples },
     });
     const rows = [row('Time', seconds, 's', 10), row('Peak RSS', megabytes, 'MB', 200)];
-    return [{ caption: `${files.toLocaleString('en')} files, the worst of ${rounds}:`, rows }];
+    return [
+      {
+        brief: { each: '100,000 files: {Measure}', figure: '{Figure}' },
+        caption: `${files.toLocaleString('en')} files, the worst of ${rounds}:`,
+        rows,
+      },
+    ];
   } finally {
     await world.stop();
   }

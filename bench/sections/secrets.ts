@@ -50,7 +50,11 @@ async function start(world: World, rounds: number): Promise<Table> {
       samples: { samples },
     };
   });
-  return { caption: `Running \`true\` with one secret, over ${rounds} rounds:`, rows: [...rows, ...missing] };
+  return {
+    brief: { each: '{Through}, {ms} ms', figure: '{Of the fastest peer} of the fastest peer', together: '`cw inject`' },
+    caption: `Running \`true\` with one secret, over ${rounds} rounds:`,
+    rows: [...rows, ...missing],
+  };
 }
 
 const VARLOCK: (typeof PEERS)[string] = {
@@ -106,7 +110,15 @@ async function masking(world: World, megabytes: number, rounds: number): Promise
       samples: { times },
     });
   }
-  return { caption: `Masking about ${megabytes} MB for ${MASKED_SECRETS} secrets, over ${rounds} rounds:`, rows };
+  return {
+    brief: {
+      each: 'Masking: {Output}',
+      figure: '{MB/s} MB/s, {Peak RSS, MB} MB',
+      together: 'Masking output for 100 secrets',
+    },
+    caption: `Masking about ${megabytes} MB for ${MASKED_SECRETS} secrets, over ${rounds} rounds:`,
+    rows,
+  };
 }
 
 async function vaultSize(world: World, rounds: number): Promise<Table> {
@@ -126,7 +138,15 @@ async function vaultSize(world: World, rounds: number): Promise<Table> {
     const goal = count === '10' ? undefined : { text: `≤ ${GOALS.largeVault}`, met: ratio <= GOALS.largeVault };
     return { cells: { Secrets: count, ms: spread(samples), 'Of ten': ratio.toFixed(2) }, goal, samples: { samples } };
   });
-  return { caption: `Releasing one secret with \`cw inject\`, over ${rounds} rounds:`, rows };
+  return {
+    brief: {
+      each: '`cw inject` among {Secrets} secrets',
+      figure: '{Of ten} of its time among 10',
+      together: '`cw inject`',
+    },
+    caption: `Releasing one secret with \`cw inject\`, over ${rounds} rounds:`,
+    rows,
+  };
 }
 
 const barePath = (world: World): string => world.env.PATH!.replace(`${world.paths.bin}:`, '');
@@ -137,7 +157,7 @@ export const secrets: Section = ({ quick }) =>
     await fill(world, MASKED_SECRETS);
     return [
       ...tables,
-      await masking(world, quick ? 200 : 2000, quick ? 2 : 5),
+      await masking(world, quick ? 200 : 2000, quick ? 2 : 3),
       await vaultSize(world, quick ? 30 : 200),
     ];
   });

@@ -114,5 +114,15 @@ export const shim: Section = async ({ quick }) => {
     const brokered = await measure(machine, 'loopback server', BROKERED, { rounds: Math.ceil(rounds / 3) });
     rows.push(...brokered.map((row) => ({ ...row, goal: undefined })));
   });
-  return [{ caption: `What the shim adds to the bare tool, over ${rounds} rounds (a third with the server):`, rows }];
+  return [
+    {
+      brief: {
+        each: 'Added to {Command}, {Setting}',
+        figure: '{Added, Node starts} Node starts',
+        together: 'Added to a `local` or `read` command',
+      },
+      caption: `What the shim adds to the bare tool, over ${rounds} rounds (a third with the server):`,
+      rows,
+    },
+  ];
 };

@@ -1,5 +1,5 @@
 import { freemem, release, type } from 'node:os';
-import { mem } from 'systeminformation';
+import { mem } from 'systeminformation/mem';
 import type { CommandContext } from '../cli/context';
 import { platform } from '../platform';
 import { isWindows } from '../platform/choose';

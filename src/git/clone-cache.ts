@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt } from '../diagnostics/error';
 import { isWindows } from '../platform/choose';
 import { cloneSources } from './clone-sources';
-import { type Clone, type GitPlace, readClone } from './config';
+import { askedOnce, type Clone, type GitPlace, readClone } from './config';
 import { remoteNames } from './remotes';
 import { passedOn } from './run';
 
@@ -25,7 +25,9 @@ const kept = new Map<string, Kept>();
  * `readClone` for the target of a `read`, which starts no git while all that git would read is unchanged.
  * Of the refs, only each remote's HEAD can be counted on.
  */
-export async function readCloneCached(git: string | undefined, place: GitPlace): Promise<Clone | undefined> {
+export const readCloneCached = askedOnce(cloneUnlessChanged);
+
+async function cloneUnlessChanged(git: string | undefined, place: GitPlace): Promise<Clone | undefined> {
   const variables = passedOn(place.env);
   const isPlain = !place.options?.length && !variables.some(([name]) => /^GIT_(?!CONFIG_)/.test(name));
   const cwd = isPlain && !isWindows && attempt(() => realpathSync.native(place.cwd));

@@ -1,11 +1,15 @@
 import type { Environment } from '../classify/types';
-import { CUT_SHORT, runGit } from './run';
+import { CUT_SHORT, passedOn, runGit } from './run';
+
+/** What git has answered so far, for commands that are all looked at in one moment and that do not run. */
+export type GitAnswers = Map<string, Promise<unknown>>;
 
 /** Where a git command runs. `options` are git's own flags that choose the repository or add config. */
 export interface GitPlace {
   cwd: string;
   env: Environment;
   options?: string[];
+  answers?: GitAnswers;
 }
 
 /** Keys are as git lists them: section and name in lower case, a subsection as written. */
@@ -35,7 +39,22 @@ export interface Clone {
 }
 
 /** Empty where git is missing or refuses to run, as the real command would. Undefined when git was cut short. */
-export async function readConfig(git: string | undefined, place: GitPlace): Promise<GitConfig | undefined> {
+export const readConfig = askedOnce(listConfig);
+export const readClone = askedOnce(listClone);
+
+type Reader<Answer> = (git: string | undefined, place: GitPlace) => Promise<Answer>;
+
+export function askedOnce<Answer>(read: Reader<Answer>): Reader<Answer> {
+  return (git, place) => {
+    const { answers, cwd, options, env } = place;
+    if (!answers) return read(git, place);
+    const key = JSON.stringify([read.name, git, cwd, options, passedOn(env)]);
+    if (!answers.has(key)) answers.set(key, read(git, place));
+    return answers.get(key) as Promise<Answer>;
+  };
+}
+
+async function listConfig(git: string | undefined, place: GitPlace): Promise<GitConfig | undefined> {
   const records = await readRecords(git, place, ['config', '--list', '-z'], '\0');
   const entries = records?.map((record): [string, string] => {
     const newline = record.indexOf('\n');
@@ -44,7 +63,7 @@ export async function readConfig(git: string | undefined, place: GitPlace): Prom
   return entries && new GitConfig(entries);
 }
 
-export async function readClone(git: string | undefined, place: GitPlace): Promise<Clone | undefined> {
+async function listClone(git: string | undefined, place: GitPlace): Promise<Clone | undefined> {
   const listRefs = ['for-each-ref', '--format=%(HEAD):%(refname):%(symref)', 'refs/heads', 'refs/tags', 'refs/remotes'];
   const [config, lines] = await Promise.all([readConfig(git, place), readRecords(git, place, listRefs, '\n')]);
   if (!config || !lines) return undefined;
