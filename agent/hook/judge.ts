@@ -4,6 +4,7 @@ import { inspect, plainInspection } from '../../src/classify/inspect';
 import { type CommandClass, PLACE_FIELDS } from '../../src/classify/types';
 import { expandTilde } from '../../src/common/paths';
 import { CwError } from '../../src/diagnostics/error';
+import type { GitAnswers } from '../../src/git/config';
 import { tilde } from '../../src/harden/user-files';
 import type { Before } from '../../src/hook/dialects';
 import { filesRead } from '../../src/hook/reads';
@@ -73,11 +74,11 @@ function mayRefuse({ agent, caller }: Call, tool: string): boolean {
 }
 
 /** The refusal that the shim is sure to give. Where the line leaves any doubt, the shim decides. */
-async function gateStop(call: Call, step: Step, isSettled: boolean): Promise<Stop | undefined> {
+async function gateStop(call: Call, step: Step, isSettled: boolean, answers: GitAnswers): Promise<Stop | undefined> {
   const { agent } = call;
   const { name: tool, args, cwd = call.cwd } = step;
   if (!mayRefuse(call, tool)) return undefined;
-  const inspection = await inspect({ tool, args, cwd, env: callersEnvironment(step.env) }, agentsGit(agent));
+  const inspection = await inspect({ tool, args, cwd, env: callersEnvironment(step.env), answers }, agentsGit(agent));
   const isWhole = !args.some((arg) => arg.includes(UNTOLD));
   if (!isWhole && inspection.class === 'unknown') return undefined;
 
@@ -104,9 +105,10 @@ async function firstStop(call: Call, { line = '', reads, isPowerShell }: Before)
   const files = reads.map((path) => resolve(cwd, expandTilde(path, env.HOME)));
   let stop = readStop(call, 'read', files);
   const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env, isPowerShell).slice(0, MAX_STEPS);
+  const answers: GitAnswers = new Map();
   let isSettled = true;
   for (const step of steps) {
-    stop ??= readStop(call, step.name, filesRead(step)) ?? (await gateStop(call, step, isSettled));
+    stop ??= readStop(call, step.name, filesRead(step)) ?? (await gateStop(call, step, isSettled, answers));
     isSettled &&= !step.args.some((arg) => MOVES_TARGET.test(arg));
   }
   const typing = stop ? undefined : await typingRefusal(call, steps);

@@ -1,6 +1,7 @@
 import { queryAudit } from '../../src/audit/query';
 import { inspect } from '../../src/classify/inspect';
 import { attempt, CwError, toCwError } from '../../src/diagnostics/error';
+import type { GitAnswers } from '../../src/git/config';
 import type { Explanation, Problem } from '../../src/protocol/api';
 import { PROXY_TOOL } from '../../src/proxy/rules';
 import type { Agent } from '../agent';
@@ -11,11 +12,11 @@ import { callersEnvironment } from '../runs/environment';
 import { agentsGit } from '../runs/real-tool';
 import { assertKey } from './enrolment';
 
-async function explain(call: Call, [tool = '', ...args]: string[]): Promise<Explanation> {
+async function explain(call: Call, [tool = '', ...args]: string[], answers: GitAnswers): Promise<Explanation> {
   const inspection =
     tool === PROXY_TOOL
       ? (await import('../proxy/request')).inspectWords(args)
-      : await inspect({ tool, args, cwd: call.cwd, env: callersEnvironment(call.env) }, agentsGit(call.agent));
+      : await inspect({ tool, args, cwd: call.cwd, env: callersEnvironment(call.env), answers }, agentsGit(call.agent));
   const { decision } = await decisionFor({
     call,
     tool,
@@ -105,7 +106,8 @@ export const reportMethods: Handlers<'status' | 'whoami' | 'explain' | 'audit' |
     async explain(call, { commands, key }) {
       const asked = key === undefined ? call : asLauncher(call, key);
       const explanations: Explanation[] = [];
-      for (const command of commands) explanations.push(await explain(asked, command));
+      const answers: GitAnswers = new Map();
+      for (const command of commands) explanations.push(await explain(asked, command, answers));
       return explanations;
     },
 

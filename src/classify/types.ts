@@ -1,3 +1,5 @@
+import type { GitAnswers } from '../git/config';
+
 export const COMMAND_CLASSES = ['local', 'read', 'write', 'destructive', 'reveal', 'unknown'] as const;
 export type CommandClass = (typeof COMMAND_CLASSES)[number];
 
@@ -61,6 +63,7 @@ export interface Invocation {
   args: string[];
   cwd: string;
   env: Environment;
+  answers?: GitAnswers;
 }
 
 /** One HTTP request to a tool's service, as the broker sees it. */

@@ -1,9 +1,10 @@
 import { platform } from '../platform';
 import { enrolCommand, sandboxAccounts } from '../setup/accounts';
-import { type DoctorContext, type Finding, ok, warning } from './finding';
+import type { CommandContext } from '../cli/context';
+import { type Finding, ok, warning } from './finding';
 
 /** Who else may open the agent's pipe, and which sandbox cannot. */
-export async function checkAccounts({ call }: DoctorContext): Promise<Finding[]> {
+export async function checkAccounts({ call }: CommandContext): Promise<Finding[]> {
   const system = platform.accounts;
   // A vault that is locked or damaged is a finding of its own.
   const policy = system && (await call('policy.list', {}).catch(() => undefined));

@@ -1,5 +1,5 @@
 import { attempt } from '../diagnostics/error';
-import type { DoctorContext } from '../doctor/finding';
+import type { CommandContext } from '../cli/context';
 import { readJson } from '../home/files';
 import type { HomePaths } from '../home/paths';
 import { SANDBOX_ACCOUNTS } from '../launcher/accounts';
@@ -26,7 +26,7 @@ export function accountTasks(paths: HomePaths): Task[] {
   });
 }
 
-export async function enrolAccount({ call }: DoctorContext, sid: string): Promise<{ changes: string[] }> {
+export async function enrolAccount({ call }: CommandContext, sid: string): Promise<{ changes: string[] }> {
   if ((await call('policy.list', {})).accounts?.[sid]) return { changes: [] };
   const { account } = await call('accounts.enroll', { account: sid });
   return { changes: [`enrolled the account ${account}`] };

@@ -52,8 +52,8 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
 }
 
 /** Keeps of git's own flags those that choose the repository or add config. */
-function placeOf({ cwd, env }: Invocation, parsed: Parsed): GitPlace {
-  const place = { cwd, env: { ...env }, options: [] as string[] };
+function placeOf({ cwd, env, answers }: Invocation, parsed: Parsed): GitPlace {
+  const place = { cwd, env: { ...env }, answers, options: [] as string[] };
   for (const [index, { name, value }] of parsed.globals.entries()) {
     if (name === 'C' || name === 'c') place.options.push(`-${name}`, value ?? '');
     if (PLACE_FLAGS.includes(name)) place.options.push(value === undefined ? `--${name}` : `--${name}=${value}`);
