@@ -1,6 +1,7 @@
 // A refusal tells a model to ask "the person". When the person typed the command, it speaks to them instead.
 import { type Code, FIXES } from '../src/diagnostics/codes';
 import { CwError } from '../src/diagnostics/error';
+import { commandLine } from '../src/diagnostics/printable';
 import { type Caller, isAgent } from './identity/launchers';
 
 const OWN_FIXES: Partial<Record<Code, string>> = {
@@ -19,8 +20,20 @@ function isTypedByPerson({ chain: [own], launcher }: Caller, { code }: CwError):
   return own.inForeground && (launcher.kind === 'terminal' || mayBeTerminal);
 }
 
+function mayBeNewTerminal({ chain, launcher }: Caller): boolean {
+  const shell = chain[chain.indexOf(launcher.process) - 1];
+  const hostsPerson = chain[0].inForeground && Boolean(shell?.program.interactive);
+  return hostsPerson && launcher.kind === null && !isAgent(launcher) && launcher.role !== 'multiplexer';
+}
+
 export function wordedFor(caller: Caller, error: unknown): unknown {
-  if (!(error instanceof CwError) || error.fix !== FIXES[error.code] || !isTypedByPerson(caller, error)) return error;
+  if (!(error instanceof CwError) || error.fix !== FIXES[error.code]) return error;
+  if (error.code === 'CW_NO_GATE' && mayBeNewTerminal(caller)) {
+    const enrol = commandLine(['cw', 'policy', 'enroll', '--kind', 'terminal', '--key', caller.launcher.key]);
+    const lead = `${caller.launcher.name} is not enrolled. If it is a terminal of yours, run \`${enrol}\` in one that is.`;
+    return new CwError(error.code, error.message, `${lead} If you are an AI agent: ${error.fix}`);
+  }
+  if (!isTypedByPerson(caller, error)) return error;
   const message = error.message
     .replace(/^the person denied/, 'you denied')
     .replace(/^this needs the person's/, 'this needs your');

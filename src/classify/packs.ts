@@ -89,7 +89,7 @@ export function decidingFlags(tool: string, words: string[]): string[] {
   return [...new Set(rules.flatMap(({ flag }) => flag?.split(' ') ?? []))];
 }
 
-function commandAt(tool: string, words: string[]): Command | undefined {
+export function commandAt(tool: string, words: string[]): Command | undefined {
   const pack = packFor(tool);
   return words.reduce<Command | undefined>((group, word) => group?.child(word), pack && commandTree(pack));
 }

@@ -63,6 +63,7 @@ export function assertKnownCommand(config: Config, argv: string[]): void {
 function flagHint(flag: string, commandId: string, known: string[]): string {
   const typed = flag.replace(/^-+/, '');
   const nearest = known.find((name) => name.startsWith(typed) && typed.length > 2) ?? nearestCommand([typed], known);
+  if (known.includes('without-flag')) return `If it is the tool's flag, write --flag ${typed}. `;
   if (nearest) return `Did you mean --${nearest}? `;
   const example = WITH_DASHES[commandId];
   return example ? `Another program's flags go after --, as in \`${example}\`. ` : '';

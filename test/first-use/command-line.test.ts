@@ -22,6 +22,7 @@ test.each([
   ['audit --limt 3', 'has no flag --limt\nDid you mean --limit?'],
   ['delete A --value=hunter2', 'has no flag --value\nSee'],
   ['run claude --resume', 'cw run claude -- --resume'],
+  ['policy deny git push --force', 'write --flag force.'],
   ['logs', 'Did you mean `cw audit`?'],
 ])('cw %s says what is wrong', async (line, words) => {
   expect(await world.terminal.sh(`cw ${line}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });

@@ -79,6 +79,15 @@ test('a program with a name like a slip is asked about, and the refusal speaks t
   expect(text).not.toContain('plugin ran');
 });
 
+test('a second terminal program is told how it gets enrolled', async () => {
+  const second = await Screen.open(world, { as: world.launcher('kitty') });
+  await second.type('gh api user');
+  const [, enrol] = await second.waitFor(/kitty is not enrolled.* run `(.*?)` in one that is/);
+  await world.terminal.ok(enrol);
+  await second.type('gh api user -q .login');
+  await second.waitFor(/^tester/m);
+});
+
 test('cw harden npm asks before it takes the login that yarn uses', async () => {
   const npmrc = '//registry.example.com/:_authToken=npm_fake0123456789\n';
   world.write('.npmrc', npmrc);
