@@ -69,6 +69,7 @@ export function describeRuleWithEnd(rule: RuleTerms): string {
 
 /** `cw policy allow`, `ask` and `deny`, which differ only in their effect. */
 export abstract class RuleCommand extends CwCommand {
+  static override usage = '<%= command.id %> TOOL [WORD...] [FLAGS]';
   static override strict = false;
   static override args = { tool: word("The tool, or '*' for all, then any leading words of its command") };
   static override flags = RULE_FLAGS;

@@ -6,6 +6,7 @@ import { done, hint, localTime } from '../cli/format';
 import { describeHoldings } from '../cli/holdings';
 import { offerUnlock, readPassphrase } from '../cli/open-vault';
 import { attempt, CwError } from '../diagnostics/error';
+import { userHome } from '../harden/user-files';
 import { writeDurably } from '../home/files';
 import type { Holdings } from '../protocol/backup';
 
@@ -18,7 +19,7 @@ function assertFree(path: string, force: boolean): void {
 export default class Backup extends CwCommand {
   static override summary = 'Write everything in the vault to one file, sealed with a passphrase of its own';
   static override args = {
-    file: Args.string({ description: 'Where to write it (default: cmdwarden-DATE.backup)', ignoreStdin: true }),
+    file: Args.string({ description: 'Where to write it (default: ~/cmdwarden-DATE.backup)', ignoreStdin: true }),
   };
   static override flags = {
     stdin: Flags.boolean({ description: "Read the backup's passphrase from standard input" }),
@@ -27,7 +28,9 @@ export default class Backup extends CwCommand {
 
   async run(): Promise<Holdings & { path: string }> {
     const { args, flags } = await this.parse(Backup);
-    const path = resolve(args.file ?? `cmdwarden-${localTime(new Date().toISOString()).slice(0, 10)}.backup`);
+    // Not in the current folder, where it could be committed.
+    const usual = `cmdwarden-${localTime(new Date().toISOString()).slice(0, 10)}.backup`;
+    const path = args.file === undefined ? resolve(userHome(process.env), usual) : resolve(args.file);
     assertFree(path, flags.force);
     await offerUnlock(this.paths);
     const passphrase = await readPassphrase('Passphrase for this backup:', { stdin: flags.stdin, isNew: true });

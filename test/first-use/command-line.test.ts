@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { pastTime } from '../../src/cli/duration';
 import { checkout, type World, worlds } from '../rig';
@@ -36,4 +36,18 @@ test('today and yesterday begin at local midnight', () => {
   const now = new Date(2027, 2, 1, 15).getTime();
   expect(pastTime('today', now)).toBe(new Date(2027, 2, 1).toISOString());
   expect(pastTime('Yesterday', now)).toBe(new Date(2027, 1, 28).toISOString());
+});
+
+test.each([
+  ['policy deny', '$ cw policy deny TOOL [WORD...] [FLAGS]'],
+  ['scan', '$ cw scan [PATH...] [--fix] [--json | --sarif]\n'],
+])('the usage of cw %s can be typed', async (command, usage) => {
+  expect(await world.terminal.ok(`cw ${command} --help`)).toContain(usage);
+});
+
+test('a backup does not land in the project that it is made from', async () => {
+  await world.harden('git');
+  const cwd = world.mkdir('project');
+  const { path } = await world.cwJson('backup --stdin', { cwd, input: 'for the backup' });
+  expect(dirname(path)).toBe(world.home);
 });
