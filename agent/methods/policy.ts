@@ -4,6 +4,7 @@ import { CwError } from '../../src/diagnostics/error';
 import { queryAudit } from '../../src/audit/query';
 import { ruleArguments } from '../../src/policy/describe-rule';
 import { raisesLevel } from '../../src/policy/loosening';
+import { withNamesMeant } from '../../src/policy/rule-names';
 import { suggestRules } from '../../src/policy/suggest';
 import { DEFAULT_RULES } from '../../src/policy/defaults';
 import type { Rule, RuleTerms } from '../../src/policy/types';
@@ -125,7 +126,8 @@ export const policyMethods: Handlers<Extract<CoreMethod, `policy.${string}` | `s
   },
 
   async 'policy.addRule'(call, given) {
-    const terms = await (given.tool === 'inject' ? canonicalInjectRule(call, given) : canonicalRule(given));
+    const canonical = await (given.tool === 'inject' ? canonicalInjectRule(call, given) : canonicalRule(given));
+    const terms = withNamesMeant(canonical);
     await permit(
       call,
       ruleArguments(terms),

@@ -23,6 +23,8 @@ import { keepingRefusal, ownTokenFor, type Run } from './runs';
 
 /** Logins that a server rejected. The person is asked for a new password once, as git would do; nothing is deleted. */
 const rejected = new Set<string>();
+/** The values that a server rejected in a run. git-lfs would ask for the same one, and send it, for ever. */
+const spent = new WeakMap<Run, string[]>();
 
 /** git's credential helper. Inside a sealed run it gives a placeholder; outside one, the value is a `reveal`. */
 export async function credentialHelper(call: Call, { action, input }: RunnerApi['credential']['params']) {
@@ -60,6 +62,7 @@ async function get(call: Call, run: Run | undefined, query: Query) {
   await (run ? approveOnDemand(run, call) : authorize(asReveal(call, query)));
   const login = held ? await freshLogin(agent, held) : found;
   const value = { username: login.account, password: agent.store.vault.secretOf(login) };
+  if (run && spent.get(run)?.includes(value.password)) throw expired(login);
   if (reveals) return value;
   if (run.routed.has(origin)) return { ...value, password: agent.runs.lend(run, login) };
   // The run began before this host had a login, so its traffic does not pass the broker. The helper that held the
@@ -145,5 +148,6 @@ async function erase(call: Call, run: Run | undefined, query: Query, password: s
   const hadValue = password === vault.secretOf(stored);
   if (hadValue ? await renew(agent, stored) : !run?.lent.has(password ?? '')) return;
   if (stored.tool === 'git') rejected.add(loginId(stored));
+  if (run) spent.set(run, [...(spent.get(run) ?? []), vault.secretOf(stored)]);
   call.emit({ notice: expired(stored).text });
 }

@@ -12,6 +12,7 @@ import type { Finding, ScanReport } from '../scan/types';
 
 export default class Scan extends CwCommand {
   static override summary = 'Find credentials that lie in plain text, and name the command that fixes each';
+  static override usage = 'scan [PATH...] [--fix] [--json | --sarif]';
   static override examples = ['cw scan', 'cw scan --fix', 'cw scan . --sarif > secrets.sarif', 'cw scan - < notes.txt'];
   static override strict = false;
   static override args = {

@@ -5,6 +5,7 @@ import type { SetupReport } from '../setup/flow';
 
 export default class Setup extends CwCommand {
   static override summary = 'Find your tools and AI harnesses, and protect them all in one go';
+  static override usage = 'setup [--dry-run | --yes [--stdin]] [--[no-]sandbox] [--json]';
   static override examples = ['cw setup', 'cw setup --dry-run', 'cw setup --yes --sandbox'];
   static override flags = {
     yes: Flags.boolean({ char: 'y', summary: 'Carry out the plan without asking' }),

@@ -149,6 +149,6 @@ export async function tour({ cli, isWatched, print }: TourOptions): Promise<Tour
   } finally {
     stage.close();
   }
-  print('', `The throwaway home is gone. To gate your own tools: ${paint('bold', PLOTS[report.tool].harden)}`);
+  print('', `The throwaway home is gone. To gate your own tools: ${paint('bold', 'cw setup')}`);
   return report;
 }

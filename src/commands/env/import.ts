@@ -11,6 +11,7 @@ const names = (summary: string, exclusive: string[] = []) =>
 
 export default class EnvImport extends CwCommand {
   static override summary = "Move a .env file's secrets into the vault, and leave cw:// references";
+  static override usage = 'env import [FILE] [--all | --only NAME...] [--keep NAME...] [--dry-run]';
   static override examples = [
     'cw env import .env',
     'cw env import .env.local --keep TEST_KEY',

@@ -9,6 +9,7 @@ import type { Api } from '../../protocol/api';
 
 export default class PolicyEnroll extends CwCommand {
   static override summary = 'Enrol this launcher, or another, as a terminal, an AI harness or an app';
+  static override usage = 'policy enroll --kind KIND [--key KEY] [--recover [--stdin]]';
   static override examples = ['cw policy enroll --kind ai-harness', 'cw policy enroll --kind terminal --recover'];
   static override flags = {
     kind: Flags.option({ description: 'What the launcher is', options: LAUNCHER_KINDS, required: true })(),
