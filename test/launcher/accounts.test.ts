@@ -2,7 +2,9 @@ import { expect, test } from '@jest/globals';
 import { harnessOfAccount, launcherOfAccount } from '../../src/launcher/accounts';
 import type { Launcher } from '../../src/launcher/choose';
 import type { LauncherKind } from '../../src/policy/types';
+import { worlds } from '../rig';
 
+const startWorld = worlds();
 const ACCOUNT = { name: 'CodexSandboxOnline', launcher: 'harness:codex', enrolledAt: '' };
 const under = (byChain: Partial<Launcher>, kind: LauncherKind | null = 'ai-harness') =>
   launcherOfAccount(ACCOUNT, byChain as Launcher, () => kind);
@@ -28,4 +30,11 @@ test("a harness gains nothing by starting another's sandbox", () => {
     doubted: true,
     launcher: { key: 'harness:codex', host: 'harness:claude-code' },
   });
+});
+
+test('an account is enrolled only as a harness, and only on Windows', async () => {
+  const { terminal } = await startWorld();
+  const enrol = async (kind: string) => (await terminal.sh(`cw policy enroll --kind ${kind} --account Some`)).stderr;
+  expect(await enrol('terminal')).toContain('a sandbox account is never enrolled as terminal');
+  expect(await enrol('ai-harness')).toContain('CW_UNSUPPORTED: only Windows has sandbox accounts');
 });

@@ -242,7 +242,7 @@ test('any other batch file runs in cmd, on a line that cmd turns back into the s
   // Wine's cmd expands variables once more in a batch file's arguments, which no caller can prevent.
   const withoutPercent = AWKWARD.filter((each) => !each.includes('%'));
   machine.write('C:\\tools\\pass.cmd', '@"%~dp0gh.exe" %*\r\n');
-  await run('C:\\tools\\pass.cmd', ...withoutPercent);
+  expect(await run('C:\\tools\\pass.cmd', ...withoutPercent)).toMatchObject({ status: 0, stderr: '' });
   expect(machine.received().args).toEqual(withoutPercent);
 
   machine.installProbe();
