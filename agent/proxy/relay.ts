@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { classOfMethod } from '../../src/classify/classes';
 import { CwError, toCwError } from '../../src/diagnostics/error';
 import { fromRaw } from '../../src/harden/user-files';
-import { classOfMethod } from '../../src/proxy/rules';
 import type { Agent } from '../agent';
 import { Body, REPEATABLE_BYTES } from '../broker/body';
 import { disguise, disguisedHeaders, hasBody, maskerFor, maskingFilters } from '../broker/echoes';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { METHODS } from 'node:http';
 import { unescape } from 'node:querystring';
+import { classOfMethod } from '../../src/classify/classes';
 import { redactText } from '../../src/audit/redact';
 import { stricter } from '../../src/classify/classes';
 import { methodsOf } from '../../src/classify/http';
@@ -9,7 +10,7 @@ import type { Target } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { fromRaw } from '../../src/harden/user-files';
 import { EFFECTS } from '../../src/policy/types';
-import { classOfMethod, PROXY_TOOL } from '../../src/proxy/rules';
+import { PROXY_TOOL } from '../../src/proxy/rules';
 import { targetOfSecrets } from '../../src/secrets/types';
 import type { Call } from '../call';
 import { decisionFor, type Request } from '../pipeline';

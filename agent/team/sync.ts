@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { packFor } from '../../src/classify/packs';
+import { sha256 } from '../../src/common/hash';
 import { createQueue } from '../../src/common/queue';
 import { CwError, toCwError } from '../../src/diagnostics/error';
+import { withNamesMeant } from '../../src/policy/rule-names';
 import type { Rule, RuleTerms, TeamPolicy } from '../../src/policy/types';
 import { PROXY_TOOL } from '../../src/proxy/rules';
 import { badTeamPolicy, parsePolicyFile, POLICY_FILE, type PolicyFile } from '../../src/team/policy-file';
@@ -25,7 +26,7 @@ function ruleOf({ name, ...given }: PolicyFile['rules'][number]): Rule {
   try {
     if (terms.tool === 'inject' && terms.command)
       throw new CwError('CW_USAGE', "a program's path differs between machines", 'Name the secrets in its place.');
-    if (!lacksPack(terms)) return { id, ...canonicalRule(terms) };
+    if (!lacksPack(terms)) return { id, ...withNamesMeant(canonicalRule(terms)) };
     canonicalRule({ ...terms, tool: undefined, command: undefined });
     return { id, ...terms };
   } catch (error) {
@@ -60,7 +61,7 @@ async function verifiedPolicy(agent: Agent, url: string, signer: string | undefi
     else if (held) assertSigner(signedBy, held.signers.map(fingerprintOfLine), `a signer of version ${held.version}`);
     const { version, signers, rules } = parsePolicyFile(signed.content);
     if (!signer && !held) assertSigner(signedBy, signers.map(fingerprintOfLine), 'one of its signers');
-    const digest = createHash('sha256').update(signed.content).digest('hex');
+    const digest = sha256(signed.content);
     if (held && version <= held.version && digest !== held.digest)
       throw badTeamPolicy(`${POLICY_FILE} has changed, but its version ${version} is not above ${held.version}`);
     return { url, version, digest, signers, signedBy, rules: rules.map(ruleOf) };

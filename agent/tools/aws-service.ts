@@ -1,9 +1,10 @@
+import { classOfMethod } from '../../src/classify/classes';
 import { CwError } from '../../src/diagnostics/error';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
 import { type AwsKeys, keysFor } from './aws-keys';
 import { isS3, type Signature, signAgain, signatureOf } from './aws-sign';
-import { classOfMethod, type Passage, type Service, type Use } from './service';
+import type { Passage, Service, Use } from './service';
 import type { Setup } from './setup';
 
 const AWS_HOST = /\.(amazonaws\.(com|com\.cn|eu)|api\.aws|api\.amazonwebservices\.com\.cn)$/;

@@ -1,6 +1,7 @@
+import { classOfMethod } from '../../src/classify/classes';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import type { Tokens } from './az-tokens';
-import { classOfMethod, type Passage, type Service, type Swapped, type Use } from './service';
+import type { Passage, Service, Swapped, Use } from './service';
 import type { Setup } from './setup';
 
 const LOGIN_HOST =

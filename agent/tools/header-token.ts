@@ -1,4 +1,5 @@
 // Seals the runs of any tool that sends its token in a header.
+import { classOfMethod } from '../../src/classify/classes';
 import type { Environment } from '../../src/classify/types';
 import { CwError } from '../../src/diagnostics/error';
 import type { Login } from '../../src/vault/types';
@@ -6,7 +7,7 @@ import { basicHeader, basicLogin } from '../broker/headers';
 import { placeholderIn } from '../runs/placeholder';
 import type { Run } from '../runs/runs';
 import { bundleWithBroker, proxyVariables, routeThroughBroker, trustedBy } from './routing';
-import { classOfMethod, type Passage, type Service, type Use } from './service';
+import type { Passage, Service, Use } from './service';
 import type { Seal } from './support';
 
 export interface HeaderToken {

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { classOfMethod } from '../../src/classify/classes';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { readRaw } from '../../src/harden/user-files';
 import { writeJson } from '../../src/home/files';
@@ -18,7 +19,7 @@ import { type KubeCredential, kubeCredential } from './kube-credential';
 import { approveRelease, guardedEnvironment } from './release';
 import { routeThroughBroker } from './routing';
 import { folderFor } from './run-folder';
-import { classOfMethod, type Passage, type Service, type Use } from './service';
+import type { Passage, Service, Use } from './service';
 import { invocationOf, personsSetup, rememberedSetup, type Setup, strangePlace } from './setup';
 import type { Seal, ToolSupport } from './support';
 

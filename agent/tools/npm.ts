@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { classOfMethod } from '../../src/classify/classes';
 import type { Environment, Invocation } from '../../src/classify/types';
 import { expandTilde } from '../../src/common/paths';
 import { attempt } from '../../src/diagnostics/error';
@@ -14,7 +15,7 @@ import { collectLogins } from './collect';
 import { flagsOf } from './flags';
 import { headerTokenService } from './header-token';
 import { bundleWithBroker, routeThroughBroker } from './routing';
-import { classOfMethod, type Passage, type Service, type Use } from './service';
+import type { Passage, Service, Use } from './service';
 import { invocationOf, personsSetup, type Setup } from './setup';
 import type { Seal, ToolSupport } from './support';
 

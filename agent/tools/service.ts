@@ -50,7 +50,3 @@ export interface Service {
   /** For a server with a CA, a proxy or a client certificate of its own. */
   connection?(origin: URL): Promise<{ tls: ConnectionOptions; proxy?: string }>;
 }
-
-export function classOfMethod(method: string): Use['class'] {
-  return /^(GET|HEAD|OPTIONS)$/.test(method) ? 'read' : method === 'DELETE' ? 'destructive' : 'write';
-}

@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { below } from '../common/paths';
+import type { Imports } from '../env/record';
 import type { Policy } from '../policy/types';
-import { keyOf, type NamedSecret } from '../secrets/types';
+import type { Canary } from '../protocol/canary';
+import { type NamedSecret, recordOf } from '../secrets/types';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { loginId } from '../vault/vault';
 
@@ -11,9 +14,11 @@ export interface Place {
   root: string;
 }
 
+/** The vault's records by name. */
+type Records = Record<string, unknown>;
+
 export interface Restored {
-  /** The vault's records by name. */
-  records: Record<string, unknown>;
+  records: Records;
   policy: Policy;
 }
 
@@ -24,6 +29,8 @@ export interface Contents extends Restored {
 
 /** Records that say what harden did to one place's files, and how its desktop is reached. */
 const OF_ONE_PLACE = /^(journal|desktop|gh-store|git-helpers|git-http|(originals|setup):.*)$/;
+/** Records that say what was written into projects' files. */
+const OF_PROJECT_FILES = /^(imports|canaries)$/;
 /** These keys hold a pid, which means nothing on another machine or after a restart. */
 const OF_ONE_BOOT = /^(shell|tmux):/;
 
@@ -31,8 +38,34 @@ function without<T>(entries: Record<string, T>, names: RegExp): Record<string, T
   return Object.fromEntries(Object.entries(entries).filter(([name]) => !names.test(name)));
 }
 
-function loginList(records: Restored['records']): Login[] {
-  return (records.logins ?? []) as Login[];
+const loginList = (records: Records): Login[] => (records.logins ?? []) as Login[];
+const catalogueOf = (records: Records): NamedSecret[] => (records.secrets ?? []) as NamedSecret[];
+
+/** On another machine, the projects that lay in the old home folder are expected in the new one. */
+function withProjectsMoved(records: Records, moved: (path: string) => string): Records {
+  const inMoved = <T extends { project?: string }>(item: T): T =>
+    item.project ? { ...item, project: moved(item.project) } : item;
+  const secrets = catalogueOf(records);
+  const imports = records.imports as { files: Imports } | undefined;
+  const planted = records.canaries as { canaries: Canary[] } | undefined;
+  return {
+    ...without(records, /^secret \[/),
+    ...Object.fromEntries(secrets.map((secret) => [recordOf(inMoved(secret)), records[recordOf(secret)]])),
+    secrets: secrets.map(inMoved),
+    imports: imports && {
+      ...imports,
+      files: Object.fromEntries(
+        Object.entries(imports.files).map(([path, file]) => [
+          moved(path),
+          { ...inMoved(file), readAs: moved(file.readAs) },
+        ]),
+      ),
+    },
+    canaries: planted && {
+      ...planted,
+      canaries: planted.canaries.map((canary) => ({ ...canary, file: moved(canary.file) })),
+    },
+  };
 }
 
 /** What a backup becomes in that place. Nothing done there may touch the files of the place that it came from. */
@@ -44,7 +77,9 @@ export function movedTo(place: Place, { place: from, records, policy }: Contents
     return inside === undefined ? path : join(place.home, inside);
   };
   const logins = loginList(records).map((login) => ({ ...login, source: moved(login.source) }));
-  return { records: { ...without(records, OF_ONE_PLACE), logins }, policy: { ...policy, launchers, pins: {} } };
+  const isBesideIt = from.root !== place.root && existsSync(from.root);
+  const kept = isBesideIt ? without(records, OF_PROJECT_FILES) : withProjectsMoved(records, moved);
+  return { records: { ...without(kept, OF_ONE_PLACE), logins }, policy: { ...policy, launchers, pins: {} } };
 }
 
 export function loginsIn({ records }: Restored): LoginWithSecret[] {
@@ -52,6 +87,5 @@ export function loginsIn({ records }: Restored): LoginWithSecret[] {
 }
 
 export function secretsIn({ records }: Restored): (NamedSecret & { value: string })[] {
-  const catalogue = (records.secrets ?? []) as NamedSecret[];
-  return catalogue.map((secret) => ({ ...secret, value: records[`secret ${keyOf(secret)}`] as string }));
+  return catalogueOf(records).map((secret) => ({ ...secret, value: records[recordOf(secret)] as string }));
 }

@@ -21,3 +21,8 @@ export const PLAIN_WHY: Record<CommandClass, string> = {
   reveal: 'prints, mints or hands on a credential',
   unknown: 'what it does cannot be told',
 };
+
+/** TRACE is no read: its answer is the request, with the credential in it. */
+export function classOfMethod(method: string): 'read' | 'write' | 'destructive' {
+  return /^(GET|HEAD|OPTIONS)$/.test(method) ? 'read' : method === 'DELETE' ? 'destructive' : 'write';
+}

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
+import { hubOr } from '../classify/tools/docker';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
 import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
@@ -52,7 +53,7 @@ export function registryHost(server: string): string {
     .toLowerCase()
     .replace(/^\w+:\/\//, '')
     .split('/');
-  return /^(index|registry-1)\.docker\.io$/.test(host) ? 'docker.io' : host.replace(/:443$/, '');
+  return host && hubOr(host);
 }
 
 /** `path` holds the address as docker spells it, since Docker Hub keeps several entries under one host. */

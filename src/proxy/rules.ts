@@ -1,14 +1,11 @@
 import { METHODS } from 'node:http';
+import { classOfMethod } from '../classify/classes';
 import type { CommandClass } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import type { RuleTerms } from '../policy/types';
 
 /** The tool that levels, rules and the audit log know a proxied request by. Its command word is the method. */
 export const PROXY_TOOL = 'proxy';
-
-export function classOfMethod(method: string): CommandClass {
-  return method === 'DELETE' ? 'destructive' : ['GET', 'HEAD', 'OPTIONS', 'TRACE'].includes(method) ? 'read' : 'write';
-}
 
 /** An allow rule covers DELETE only when it names that. */
 export function canonicalProxyRule(terms: RuleTerms): RuleTerms {

@@ -4,11 +4,10 @@ import type { OpenVault } from '../vault/types';
 import type { LastUse } from './last-use';
 import { projectsOf } from './projects';
 import { assertSecretName } from './reference';
-import { keyOf, type ListedSecret, type NamedSecret, type NewSecret, type SecretId } from './types';
+import { keyOf, type ListedSecret, type NamedSecret, type NewSecret, recordOf, type SecretId } from './types';
 import { assertStorable, canonicalBindings, kindOf } from './validate';
 
 const CATALOGUE = 'secrets';
-const recordOf = (id: SecretId): string => `secret ${keyOf(id)}`;
 
 /** The named secrets of an open vault. It decides nothing: callers go through `authorize` first. */
 export class SecretStore {

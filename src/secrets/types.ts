@@ -41,6 +41,9 @@ export function keyOf({ name, project }: SecretId): string {
   return JSON.stringify([project ?? '', name]);
 }
 
+/** The name of the vault's record for its value. */
+export const recordOf = (id: SecretId): string => `secret ${keyOf(id)}`;
+
 export function secretName({ name, project }: SecretId): string {
   return project ? `${name} in ${project}` : name;
 }

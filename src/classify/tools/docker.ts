@@ -82,6 +82,7 @@ function imageOf(reference: string): Target {
   return { host, repo: host === HUB && !path.includes('/') ? `library/${path}` : path };
 }
 
-function hubOr(host: string | undefined): string {
+/** Docker Hub has several names, and is meant where none is given. */
+export function hubOr(host: string | undefined): string {
   return !host || /^(index|registry-1)\.docker\.io$/.test(host) ? HUB : host.replace(/:443$/, '');
 }

@@ -58,6 +58,7 @@ test.each([
   ['a change under the same version', () => publish(2, ''), 'not above 2'],
   ['a rule that allows', () => publish(3, '  - { name: all, effect: allow }\n'), 'rules[0].effect: a team can only'],
   ['a misspelt field', () => publish(3, '  - { name: a, effect: deny, brunch: main }\n'), 'brunch'],
+  ['a misspelt flag', () => publish(3, rule('tool: git, command: push, flags: froce')), 'has no flag --froce'],
   ['a misspelt command', () => publish(3, rule('tool: git, command: psuh')), 'rule a: git psuh is not a command'],
   ['a URL for a repository', () => publish(3, rule('tool: own, repo: https://github.com/a/b')), 'not a plain name'],
   ['a full ref for a branch', () => publish(3, rule('branch: refs/heads/main')), "a branch's short name"],

@@ -1,4 +1,4 @@
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { holdsSecret, worlds } from '../../rig';
 import { answered, refusedWith } from '../gate/setup';
@@ -8,6 +8,7 @@ const input = 'a passphrase for the backup\n';
 const LOGIN = expect.stringContaining('tester');
 const KEY = 'a-fake-api-key';
 const LARGE = 'a fake lïne\r\n'.repeat(70_000) + 'end';
+const DOTENV = 'SHOP_TOKEN=a-fake-token-of-the-shop-1234\n';
 let world, terminal, harness, file, stock, stockPath;
 
 beforeAll(async () => {
@@ -21,6 +22,10 @@ beforeAll(async () => {
   await terminal.ok('cw policy deny gh repo view');
   await terminal.ok('cw save API_KEY --host api.example.com', { input: KEY });
   await terminal.ok(['cw', 'save', 'LARGE', '--project', world.mkdir('app')], { input: LARGE });
+  world.write('shop/.env', DOTENV);
+  await terminal.ok('cw env import .env && cw canary plant --file .env --name SPARE_TOKEN', {
+    cwd: world.path('shop'),
+  });
   await terminal.ok(`cw policy set ${terminal.key} '*' full`);
   file = `${world.env.TMPDIR}/my vault.backup`;
   await terminal.ok(['cw', 'backup', file, '--stdin'], { input });
@@ -53,13 +58,17 @@ test('a new home gets the logins, the secrets and the policy, and leaves the old
   expect(report).toMatchObject({ created: true, enrolled: laptop.key, restored: { logins: [LOGIN] } });
 
   await laptop.ok('cw lock && cw unlock --stdin && cw harden gh git', options);
-  expect(await world.cwJson('secrets', options)).toMatchObject([{ hosts: ['api.example.com'] }, { name: 'LARGE' }]);
+  expect(await world.cwJson('secrets', options)).toMatchObject([
+    { hosts: ['api.example.com'] },
+    { name: 'LARGE' },
+    { name: 'SHOP_TOKEN' },
+  ]);
   expect(await terminal.ok('cw read API_KEY', options)).toBe(KEY);
   expect((await terminal.ok('cw read LARGE', { ...options, cwd: world.path('app') })) === LARGE).toBe(true);
   expect(await harness.ok('gh api user --jq .login', options)).toBe('tester');
   expect(await harness.sh('gh repo view acme/widgets', options)).toMatchObject(refusedWith('CW_POLICY'));
   expect(world.filesHolding(world.github.token)).toEqual([]);
-  await laptop.ok('cw audit verify && cw unharden gh git && cw agent stop', options);
+  await laptop.ok('cw audit verify && cw uninstall --yes --keep-data', options);
   expect(world.filesHolding(world.github.token)).toEqual([`${options.cwd}/.config/gh/hosts.yml`]);
   expect(world.snapshot(['.cmdwarden', '.local', '.cache'])).toEqual(before);
 });
@@ -133,7 +142,7 @@ test('a secret keeps its newer value unless forced, and one that the backup lack
   expect(await terminal.ok('cw read API_KEY')).toBe('a-newer-fake-key');
   await restore('--force');
   expect(await terminal.ok('cw read API_KEY')).toBe(KEY);
-  expect((await world.cwJson('secrets')).map(({ name }) => name)).toEqual(['API_KEY', 'LARGE', 'LATER']);
+  expect((await world.cwJson('secrets')).map(({ name }) => name)).toEqual(['API_KEY', 'LARGE', 'LATER', 'SHOP_TOKEN']);
 });
 
 test('after the loss of the whole folder, a restore in the same place can still unharden', async () => {
@@ -143,5 +152,17 @@ test('after the loss of the whole folder, a restore in the same place can still 
   await terminal.ok(['cw', 'restore', file, '--stdin'], { input });
   await terminal.ok('cw harden gh git && gh api user && cw unharden gh git');
   expect(world.read('.config/gh/hosts.yml')).toContain(world.github.token);
-  expect(world.snapshot(['.cmdwarden', '.config/gh', 'app', '.local', '.cache'])).toEqual(stock);
+  expect(world.snapshot(['.cmdwarden', '.config/gh', 'app', 'shop', '.local', '.cache'])).toEqual(stock);
+});
+
+test("on another machine, a project's secrets and its .env follow the home folder", async () => {
+  await terminal.ok('cw agent stop');
+  rmSync(world.paths.root, { recursive: true });
+  const { options } = await newHome('next laptop');
+  const shop = `${options.cwd}/shop`;
+  renameSync(world.path('shop'), shop);
+  await terminal.ok(['cw', 'restore', file, '--stdin'], options);
+  expect(`SHOP_TOKEN=${await terminal.ok('cw read SHOP_TOKEN', { ...options, cwd: shop })}\n`).toBe(DOTENV);
+  await terminal.ok('cw uninstall --yes --keep-data', options);
+  expect(world.read(`${shop}/.env`)).toBe(DOTENV);
 });
