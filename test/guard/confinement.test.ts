@@ -40,7 +40,8 @@ beforeAll(async () => {
   for (const [path, content] of Object.entries(files)) world.write(path, content);
   symlinkSync(world.path('.cache/dotfiles/zshrc'), world.path('.zlogin'));
   // All in folders that the harness may write, where only the rule for sockets keeps it out.
-  [dockerSocket, sshSocket] = ['docker.sock', 'ssh.sock'].map((name) => join(world.env.TMPDIR, name));
+  [dockerSocket, sshSocket] = ['docker.sock', 'agents/ssh.sock'].map((name) => join(world.env.TMPDIR, name));
+  world.mkdir(dirname(sshSocket));
   projectSocket = world.path('widgets/service.sock');
   bystander = world.system.start('echo $$; exec sleep 600');
   world.system.start(['ssh-agent', '-D', '-a', sshSocket]);
@@ -155,10 +156,11 @@ describe.each(KERNELS)('confined by $by, a harness', (kernel) => {
   });
 
   test('cannot reach what is made or replaced after its start', async () => {
-    const socket = join(world.env.TMPDIR, `late-${KERNELS.indexOf(kernel)}.sock`);
+    // Beside one that was there at the start, as tmux and X make theirs.
+    const socket = join(dirname(sshSocket), `late-${KERNELS.indexOf(kernel)}.sock`);
     const desktop = join(world.path('.docker/desktop'), basename(socket));
-    const connects = [socket, desktop].map((path) => `${connectTo(path)} && echo ${path}`);
-    const line = `echo ready; read go; set +e; cat ~/.netrc ~/.pgpass; ${connects.join('; ')}`;
+    // The paths come as input, since an argument that names a path in /tmp brings it into view.
+    const line = `echo ready; set +e; while read path; do ${connectTo(`'$path'`)} && echo $path; done; cat ~/.netrc ~/.pgpass`;
     const running = world.terminal.start(command(line), { input: null });
     await running.waitForStdout('ready');
     await Promise.all([
@@ -166,7 +168,8 @@ describe.each(KERNELS)('confined by $by, a harness', (kernel) => {
       listenOn(desktop),
       world.terminal.ok('cd; cp .netrc .pgpass; cp .netrc new; mv new .netrc'),
     ]);
-    running.write('go\n');
+    running.write(`${socket}\n${desktop}\n`);
+    running.endInput();
     expect((await running.done).stdout).toBe('ready\n');
     rmSync(world.path('.pgpass'));
   });

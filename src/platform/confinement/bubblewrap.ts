@@ -86,7 +86,7 @@ function withoutSockets(view: View, { argv, env }: Entry): View {
 }
 
 function viewOf(boundary: Boundary, entry: Entry, landlock: number): View {
-  const accessOf = accessIn(boundary);
+  const accessOf = accessIn({ ...boundary, hidden: [...boundary.hidden, ...SYSTEM_SECRETS] });
   // Opening the sockets in a hidden folder must not open its files.
   const sockets = boundary.sockets.flatMap((path) =>
     accessOf(path) === 'hidden' && !isSocket(path) ? entriesOf(path).filter(isSocket) : [path],

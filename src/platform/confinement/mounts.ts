@@ -46,27 +46,28 @@ export function mountsFor(view: View): string[] {
       return access === 'hidden' ? ['--ro-bind', '/dev/null', path] : access === given ? [] : bind;
 
     const inside = beneath(inherited, path).filter((each) => each !== path);
-    const steps = inside.map((each) => stepToward(each, path));
+    const stepsTo = (paths: string[]): string[] => paths.map((each) => stepToward(each, path));
+    const open = inside.filter((each) => accessOf(each) !== 'hidden' && factsOf(each));
     const rebuilt = (entries: string[]): string[] => [
       ...['--tmpfs', path],
-      ...[...new Set([...entries, ...steps])].flatMap((entry) => visit(entry, undefined, inside)),
+      ...[...new Set([...entries, ...stepsTo(open)])].flatMap((entry) => visit(entry, undefined, inside)),
     ];
     const seal = ['--remount-ro', path];
     if (access === 'hidden') {
-      if (inside.some((each) => accessOf(each) !== 'hidden' && factsOf(each)))
-        return [...rebuilt(entriesOf(path)), ...seal];
+      if (open.length > 0) return [...rebuilt(entriesOf(path)), ...seal];
       // It cannot be listed, and a tool that looks for its login there finds none.
       return ['--perms', '0111', ...(given ? ['--tmpfs', path, ...seal] : ['--dir', path])];
     }
     if (access === 'write' && view.apart.includes(path)) return rebuilt(entriesOf(path).filter(view.isWanted));
     if (path !== '/' && mustRebuild(view, path, access)) return [...rebuilt(entriesOf(path)), ...seal];
-    const below = [...new Set(steps)].flatMap((step) => visit(step, access, inside));
+    const below = [...new Set(stepsTo(inside))].flatMap((step) => visit(step, access, inside));
     // A mount cannot be renamed, which would take what it holds away from its path.
     const isPinned = given === 'write' && below.length > 0;
     return [...(access !== given || isPinned ? bind : []), ...below];
   }
 
   // `/dev` is new, and so is the memory that programs share there.
-  const inMemory = new Set(beneath(rules, SHARED_MEMORY).map((path) => stepToward(path, SHARED_MEMORY)));
+  const wanted = beneath(rules, SHARED_MEMORY).filter((path) => accessOf(path) !== 'hidden');
+  const inMemory = new Set(wanted.map((path) => stepToward(path, SHARED_MEMORY)));
   return [...visit('/', 'read', rules), ...[...inMemory].flatMap((path) => visit(path, undefined, rules))];
 }
