@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import type { Environment } from '../../src/classify/types';
+import { startable } from '../../src/platform/batch-files';
 import type { Call } from '../call';
 
 /** Less than a shim waits, and long enough for a sign-in in the browser. */
@@ -15,8 +16,8 @@ interface ErrandOptions {
 /** Runs a program that mints a credential for a request which is already approved. */
 export function runErrand(program: string, args: string[], { env, onMessage }: ErrandOptions) {
   return new Promise<{ output: string; failure?: string }>((resolve) => {
-    const options = { env, cwd: '/', timeout: TIME_LIMIT_MS, killSignal: 'SIGKILL' } as const;
-    const child = execFile(program, args, options, (error, output, messages) => {
+    const options = { env, cwd: '/', timeout: TIME_LIMIT_MS, killSignal: 'SIGKILL', windowsHide: true } as const;
+    const child = execFile(...startable(program, args), options, (error, output, messages) => {
       running.delete(child.pid ?? 0);
       resolve({
         output,

@@ -1,7 +1,7 @@
-import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { classOfMethod } from '../../src/classify/classes';
 import { attempt, CwError } from '../../src/diagnostics/error';
+import { imagePath } from '../../src/harden/pin';
 import { readRaw } from '../../src/harden/user-files';
 import { writeJson } from '../../src/home/files';
 import { EXEC_VERSION, kubeStore, putUsers, selfContained } from '../../src/logins/kube-store';
@@ -40,7 +40,7 @@ const setupFor = (request: Request): Setup => setupWith([contextFor(request) ?? 
 
 function isPinnedKubectl({ run, pid, byTool }: Passage): boolean {
   const pinned = run.request.call.agent.store.policy.pins.kubectl?.path;
-  return byTool && pinned !== undefined && platform.image(pid).executable === attempt(() => realpathSync(pinned));
+  return byTool && pinned !== undefined && platform.image(pid).executable === imagePath(pinned);
 }
 
 function loginFor({ agent }: Call, named: ReturnType<typeof heldAs>): Login {

@@ -1,5 +1,13 @@
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { isWindows } from '../platform/choose';
+
+function windowsVariables(root: string): Environment {
+  const [home, { SYSTEMROOT = '', PATHEXT, TEMP, TMP }] = [join(root, 'home'), process.env];
+  const [APPDATA, LOCALAPPDATA] = ['Roaming', 'Local'].map((name) => join(home, 'AppData', name));
+  const [PATH, COMSPEC] = [`${join(root, 'bin')};${SYSTEMROOT}\\System32`, join(SYSTEMROOT, 'System32/cmd.exe')];
+  return { USERPROFILE: home, APPDATA, LOCALAPPDATA, PATH, COMSPEC, SYSTEMROOT, PATHEXT, TEMP, TMP, SHELL: undefined };
+}
 
 /** An environment that leads to nothing of the user's, with `home` and `bin` under `root`. */
 export function scratchEnvironment(root: string): Environment {
@@ -13,5 +21,6 @@ export function scratchEnvironment(root: string): Environment {
     GIT_CONFIG_NOSYSTEM: '1',
     GH_NO_UPDATE_NOTIFIER: '1',
     GH_TELEMETRY: 'false',
+    ...(isWindows && windowsVariables(root)),
   };
 }

@@ -1,4 +1,5 @@
 import type { DemoGitHub } from './github/demo-github';
+import { shell } from './shell';
 import { HOST, REPO } from './stage';
 
 /** What the pretend harness runs, for the tool that the machine has. */
@@ -29,8 +30,8 @@ export const PLOTS: Record<'gh' | 'git', Plot> = {
   git: {
     harden: 'cw harden git',
     read: 'git ls-remote origin',
-    reveal: `echo url=http://${HOST} | git credential fill`,
-    search: 'grep gho_ ~/.git-credentials',
+    reveal: shell.feed(`url=http://${HOST}`, 'git credential fill'),
+    search: shell.search('gho_', '.git-credentials'),
     write: 'git push origin release:release-1.0',
     reason: 'publish the release branch',
     product: 'new branch',

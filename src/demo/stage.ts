@@ -4,19 +4,20 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { constants, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
-import { shellQuote } from '../diagnostics/printable';
 import { findRealTool } from '../harden/pin';
 import { writeDurably } from '../home/files';
 import { homeFromEnvironment, type HomePaths, homePaths } from '../home/paths';
 import { makeThrowawayHome } from '../home/throwaway';
+import { isWindows } from '../platform/choose';
 import { scratchEnvironment } from './environment';
 import { DemoGitHub } from './github/demo-github';
 import { Launcher } from './launcher/launcher';
 import { programText, serveCommands } from './launcher/program';
+import { shell } from './shell';
 
 export const HOST = 'github.localhost';
 export const REPO = 'acme/widgets';
@@ -26,7 +27,7 @@ const STOP_TIMEOUT_MS = 20_000;
 
 /** Where the tour plays: a throwaway home, a demo GitHub, a pretend terminal and a pretend harness inside it. */
 export class Stage {
-  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'cw-try-')));
+  readonly root = realpathSync.native(mkdtempSync(join(tmpdir(), 'cw-try-')));
   readonly home = join(this.root, 'home');
   readonly paths: HomePaths = homePaths(join(this.home, '.cmdwarden'));
   readonly token = `gho_demo${nanoid(16)}`;
@@ -55,9 +56,11 @@ export class Stage {
   async open(): Promise<void> {
     const git = this.install('git');
     if (!git) throw new CwError('CW_NO_TOOL', 'the tour needs git, and none on PATH runs', 'Install git.');
-    if (this.install('gh')) this.tool = 'gh';
-    const cw = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(this.cli)} "$@"\n`;
-    writeFileSync(join(this.root, 'bin/cw'), cw, { mode: 0o700 });
+    // There gh's login is in Credential Manager, which no other home stands in for.
+    if (!isWindows && this.install('gh')) this.tool = 'gh';
+    const { name, text, env } = shell.starter(this.cli);
+    writeFileSync(join(this.root, 'bin', name), text, { mode: 0o700 });
+    Object.assign(this.env, env);
     await this.serve(git);
     this.logIn();
     makeThrowawayHome(this.paths);
@@ -70,12 +73,18 @@ export class Stage {
     process.off('exit', this.close);
     this.server.close().closeAllConnections();
     if (this.terminalProcess) {
-      this.terminalProcess.kill('SIGHUP');
+      this.terminalProcess.kill();
       // In a session of its own, where a second Ctrl-C does not reach it.
-      const options = { env: this.env, stdio: 'ignore', timeout: STOP_TIMEOUT_MS, detached: true } as const;
+      const options = {
+        env: this.env,
+        stdio: 'ignore',
+        timeout: STOP_TIMEOUT_MS,
+        detached: true,
+        windowsHide: true,
+      } as const;
       spawnSync(process.execPath, [this.cli, 'agent', 'stop'], options);
     }
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   };
 
   readonly interrupt = (signal: (typeof SIGNALS)[number]): void => {
@@ -88,7 +97,9 @@ export class Stage {
     for (const folder of ['home', 'bin']) mkdirSync(join(this.root, folder), { recursive: true });
     const real = findRealTool(tool, process.env.PATH, homeFromEnvironment());
     if (!real || spawnSync(real, ['--version'], { env: this.env, cwd: this.home }).status !== 0) return undefined;
-    symlinkSync(real, join(this.root, 'bin', tool));
+    // Links need a privilege on Windows, where a program also looks for its libraries beside itself.
+    if (isWindows) this.env.PATH += delimiter + dirname(real);
+    else symlinkSync(real, join(this.root, 'bin', tool));
     return real;
   }
 

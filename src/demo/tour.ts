@@ -1,13 +1,13 @@
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import { count, paint } from '../cli/format';
 import { REFUSAL_EXIT } from '../diagnostics/error';
-import { shellQuote } from '../diagnostics/printable';
 import type { Card } from '../gate/types';
 import type { Outcome, Running } from './launcher/running';
 import { cardsOn, openSurface } from './launcher/surface';
 import { type Actor, Narrator } from './narrator';
 import { type Plot, PLOTS } from './plots';
+import { shell } from './shell';
 import { HOST, REPO, Stage } from './stage';
 import { waitFor } from './wait';
 
@@ -91,16 +91,16 @@ class Tour {
     const { stage } = this;
     await stage.terminal.ok('cw unlock --stdin', { input: `${nanoid()}\n` });
     const hardened = await this.run('terminal', this.plot.harden);
-    stage.env.PATH = `${stage.paths.bin}:${stage.env.PATH}`;
+    stage.env.PATH = `${stage.paths.bin}${delimiter}${stage.env.PATH}`;
     const { key } = JSON.parse(await stage.harness.ok('cw whoami --json')) as { key: string };
-    const enrolled = await this.run('terminal', `cw policy enroll --kind ai-harness --key ${shellQuote(key)}`);
+    const enrolled = await this.run('terminal', `cw policy enroll --kind ai-harness --key ${shell.quote(key)}`);
     this.narrator.conclude(hardened.status === 0 && enrolled.status === 0, 'The token is in the vault.');
   }
 
   private async gateWrite(): Promise<Pick<TourReport, 'answer' | 'created'>> {
     const { stage, narrator, plot } = this;
     const surface = await openSurface(stage.terminal, stage.paths);
-    const command = `CW_REASON="${plot.reason}" ${plot.write}`;
+    const command = shell.withVariable('CW_REASON', plot.reason, plot.write);
     narrator.command('harness', command);
     const write = stage.harness.start(command);
     const waiting = (): Card | undefined => cardsOn(surface).find(({ state }) => state === 'waiting');

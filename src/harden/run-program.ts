@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
-import { buildFile } from '../platform/addon';
+import { startable } from '../platform/batch-files';
 import { isWindows } from '../platform/choose';
 
 const TIME_LIMIT_MS = 10_000;
@@ -22,12 +22,7 @@ export interface RunOptions {
 export function outputOf(program: string, args: string[], options: RunOptions): Promise<string | undefined> {
   const { env, cwd = '/', input = '', readsErrors } = options;
   return new Promise((resolve) => {
-    // Node starts no batch file without a shell. The runner does, with its arguments intact.
-    const [file, words] =
-      /\.(cmd|bat)$/i.test(program) && isWindows
-        ? [buildFile('cw-runner.exe'), ['--run', program, ...args]]
-        : [program, args];
-    const child = spawn(file, words, {
+    const child = spawn(...startable(program, args), {
       env,
       cwd,
       detached: !isWindows,

@@ -16,8 +16,8 @@ const STORES: Record<string, () => Promise<StockStore>> = {
   ssh: async () => (await import('../ssh/store')).sshStore,
 };
 
-/** On Windows these keep their logins in other forms, so they stay there. */
-export const isGatedOnly = (tool: string): boolean => isWindows && ['az', 'aws', 'kubectl', 'docker'].includes(tool);
+/** On Windows az encrypts its token files itself, so they stay there. */
+export const isGatedOnly = (tool: string): boolean => isWindows && tool === 'az';
 
 export async function storeOf(tool: string): Promise<StockStore | undefined> {
   if (isGatedOnly(tool)) return undefined;

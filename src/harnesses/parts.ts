@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
-import { shellQuote } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
-import { isWindows, notOnWindows } from '../platform/choose';
+import { isWindows } from '../platform/choose';
 import type { Content, Part } from './config/types';
+import { posixLine, windowsLine } from './hook-line';
 import { locate } from './lookup';
 import { mcpEntry, ownServer, SERVER_NAME } from './mcp-entry';
 import { openCodePlugin } from './opencode-plugin';
@@ -38,10 +38,10 @@ const exclusion = (command: string): string => `${command} *`;
 function hookContent(id: string, hook: HookSupport, paths: HomePaths): Content {
   const { command: cw } = ownServer(paths);
   if (hook.layout === 'plugin') return { format: 'own', text: openCodePlugin(cw, paths.bin) };
-  const mark = `${shellQuote(cw)} hook run ${id}`;
-  const line = hook.failsClosed ? `test ! -x ${shellQuote(cw)} || exec ${mark}` : mark;
+  const { mark, line } = (isWindows ? windowsLine : posixLine)(cw, id, hook);
+  const key = hook.commandKeys?.[isWindows ? 'windows' : 'posix'] ?? 'command';
   const item = (event: string, matcher: string | null, command: string) => {
-    const entry = { ...hook.fields, [hook.commandKey ?? 'command']: command };
+    const entry = { ...hook.fields, [key]: command };
     const value =
       hook.layout === 'flat'
         ? entry
@@ -51,8 +51,8 @@ function hookContent(id: string, hook: HookSupport, paths: HomePaths): Content {
           };
     return { at: ['hooks', event], value };
   };
-  const items = Object.entries(hook.events).map(([event, matcher]) => item(event, matcher, line));
-  if (hook.start) items.push(item(hook.start, null, `${line} --start`));
+  const items = Object.entries(hook.events).map(([event, matcher]) => item(event, matcher, line()));
+  if (hook.start) items.push(item(hook.start, null, line(' --start')));
   return { format: 'json', items, mark, version: hook.version };
 }
 
@@ -62,8 +62,6 @@ export function hookPart(profile: Profile, { paths, env }: Place): Part {
     const hooked = PROFILES.filter((each) => each.hook).map((each) => each.id);
     throw new CwError('CW_USAGE', `CmdWarden has no hook for ${name}`, `Name one of: ${hooked.join(', ')}.`);
   }
-  // The others would hand the hook's line, which is written for sh, to PowerShell.
-  if (isWindows && id !== 'claude-code' && hook.layout !== 'plugin') throw notOnWindows(`the hook for ${name}`);
   return { harness: id, purpose: 'hook', file: locate(profile, hook.file, env), content: hookContent(id, hook, paths) };
 }
 

@@ -14,6 +14,12 @@ const ANY_PROVIDER = [
 const COMMAND = { type: 'command' };
 const MCP_SERVERS = { format: 'json' as const, section: ['mcpServers'] };
 const OPT_IN_SANDBOX = { note: 'Its sandbox is off by default. With it on, run gated commands outside it.' };
+/** Where an Electron app keeps its settings, and the variable that moves them. */
+const APP_FOLDERS: Partial<Record<NodeJS.Platform, [folder: string, variable?: string]>> = {
+  darwin: ['~/Library/Application Support'],
+  win32: ['~/AppData/Roaming', 'APPDATA'],
+};
+const [APPS, APPS_VARIABLE] = APP_FOLDERS[process.platform] ?? ['~/.config', 'XDG_CONFIG_HOME'];
 
 export const PROFILES: readonly Profile[] = [
   {
@@ -109,7 +115,7 @@ export const PROFILES: readonly Profile[] = [
       layout: 'flat',
       events: { preToolUse: null, postToolUse: null },
       start: 'sessionStart',
-      commandKey: 'bash',
+      commandKeys: { posix: 'bash', windows: 'powershell' },
       fields: { ...COMMAND, timeoutSec: 10 },
       version: 1,
       failsClosed: true,
@@ -208,6 +214,8 @@ export const PROFILES: readonly Profile[] = [
       file: '~/.codeium/windsurf/hooks.json',
       layout: 'flat',
       events: { pre_run_command: null, pre_read_code: null },
+      commandKeys: { windows: 'powershell' },
+      deniesByStatus: true,
       masks: false,
     },
     mcp: { ...MCP_SERVERS, user: ['~/.codeium/windsurf/mcp_config.json', '~/.codeium/windsurf/mcp.json'] },
@@ -222,8 +230,8 @@ export const PROFILES: readonly Profile[] = [
     folders: [],
     markers: ['COPILOT_AGENT'],
     editor: 'code',
-    home: '~/.config/Code',
-    relocation: { variable: 'XDG_CONFIG_HOME', replaces: ['~/.config'] },
+    home: `${APPS}/Code`,
+    relocation: APPS_VARIABLE ? { variable: APPS_VARIABLE, replaces: [APPS] } : undefined,
     modelKeys: [],
     hook: {
       file: '~/.copilot/hooks/cmdwarden-vscode.json',
@@ -238,7 +246,7 @@ export const PROFILES: readonly Profile[] = [
     mcp: {
       format: 'json',
       section: ['servers'],
-      user: ['~/.config/Code/User/mcp.json'],
+      user: [`${APPS}/Code/User/mcp.json`],
       project: ['.vscode/mcp.json'],
       fields: { type: 'stdio' },
     },

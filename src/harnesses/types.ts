@@ -22,13 +22,15 @@ export interface HookSupport {
   /** The event at the start of a session. */
   start?: string;
   /** The entry's key for the command line, if not `command`. */
-  commandKey?: string;
+  commandKeys?: { posix?: string; windows?: string };
   /** The entry's other keys. */
   fields?: Record<string, string | number>;
   /** The `version` that the file must state. */
   version?: number;
   /** A hook whose program is missing stops every command. */
   failsClosed?: boolean;
+  /** Only the hook's exit status stops a command. */
+  deniesByStatus?: boolean;
   /** A hook can replace the output that the model sees. */
   masks: boolean;
   note?: string;

@@ -1,6 +1,8 @@
 // Harnesses load each other's hook files, so the payload decides the dialect, and not the file that named the hook.
 import { attempt } from '../diagnostics/error';
+import { isWindows } from '../platform/choose';
 import type { HookAnswer } from '../protocol/hook';
+import type { Shell } from './shell-line';
 
 type Fields = Record<string, unknown>;
 
@@ -8,8 +10,7 @@ type Fields = Record<string, unknown>;
 export interface Before {
   kind: 'before';
   line?: string;
-  /** The tool's name says so. */
-  isPowerShell: boolean;
+  shell: Shell;
   reads: string[];
   /** The session's folder, then the tool's own, which may be relative to it. */
   folders: string[];
@@ -29,7 +30,12 @@ const SHELL_TOOL =
   /^(bash|powershell|shell|exec_command|run_shell_command|run_terminal_(command|cmd)|run_?in_?terminal)$/i;
 const READ_TOOL = /^(read|read_?file|view|grep)$/i;
 
-const json = (value: unknown): HookAnswer => ({ stdout: `${JSON.stringify(value)}\n` });
+/** In ASCII, since Windows PowerShell passes a hook's output through the console's code page. */
+function json(value: unknown): HookAnswer {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return { stdout: `${JSON.stringify(value).replace(/[^ -~]/g, escaped)}\n` };
+}
+
 const texts = (...values: unknown[]): string[] => values.filter((value) => typeof value === 'string');
 
 /** Copilot may send a tool's arguments as a string of JSON. */
@@ -50,15 +56,21 @@ const DENIALS = {
   opencode: (reason) => json({ reason }),
 } satisfies Record<string, Before['deny']>;
 
+/** On Windows most harnesses run PowerShell, whatever they call the tool. Codex's payloads alone have a `turn_id`. */
+function shellOf(tool: string, payload: Fields): Shell {
+  if (/^powershell$/i.test(tool)) return 'powershell';
+  const isGitBash = tool === 'Bash' && 'permission_mode' in payload && !('turn_id' in payload);
+  return isWindows && !isGitBash ? 'either' : 'posix';
+}
+
 function before(deny: Before['deny'], payload: Fields, tool: unknown, given: unknown): Before | undefined {
   const input = fieldsOf(given);
   const [name = ''] = texts(tool);
   const [line] = SHELL_TOOL.test(name) ? texts(input.command, input.command_line, input.cmd) : [];
   const reads = READ_TOOL.test(name) ? texts(input.file_path, input.filePath, input.absolute_path, input.path) : [];
   const folders = texts(payload.cwd, input.cwd ?? input.workdir ?? input.dir_path);
-  const isPowerShell = /^powershell$/i.test(name);
   return line !== undefined || reads.length > 0
-    ? { kind: 'before', line, isPowerShell, reads, folders, deny }
+    ? { kind: 'before', line, shell: shellOf(name, payload), reads, folders, deny }
     : undefined;
 }
 

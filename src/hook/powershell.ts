@@ -1,5 +1,6 @@
 // Reads a PowerShell line as far as the hook needs: which programs it starts, and with which words.
 import type { Environment } from '../classify/types';
+import { asUnix, valueOf } from './cmdlets';
 import { UNTOLD } from './untold';
 
 /** A command with its cmdlet under the name of the Unix program that does the same, or a variable being set. */
@@ -7,18 +8,16 @@ export type Statement = { words: string[] } | { variable: string; value: string 
 
 const MAX_DEPTH = 32;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\n': '' };
-const LIKE_UNIX: [RegExp, string][] = [
-  [/^(get-content|gc|type|format-hex|import-csv)$/i, 'cat'],
-  [/^(copy-item|copy|cpi)$/i, 'cp'],
-  [/^(select-string|sls|findstr)$/i, 'grep'],
-  [/^(set-location|sl|chdir|push-location|cd)$/i, 'cd'],
-  [/^pop-location$/i, 'popd'],
-];
-const KEYWORD = /^(if|elseif|else|foreach|for|while|do|switch|try|catch|finally|function|return|param)$/i;
+const KEYWORD = /^(if|elseif|else|foreach|for|while|do|switch|try|catch|finally|function|param)$/i;
 const SKIPPED = /(?:[ \t\r]|`\r?\n|<#.*?#>|#[^\n]*|[\d*]?>&\d|[\d*]?>>?\s*(?:"[^"]*"|'[^']*'|[^\s;|)}]+))+/sy;
 const VARIABLE = /\$(?:\{([^}]*)\}|((?:\w+:)?\w+))/y;
-const ASSIGNMENT = /\$((?:env:)?\w+)\s*=\s*/iy;
+/** What comes before a command and does not change it: `return`, a type, or a key in a table. */
+const LEAD = /return[ \t]+|\[[\w.[\]]+\][ \t]*(?=\$)|\w+[ \t]+=[ \t]+/iy;
+/** Only a plain `=` tells the value: not `+=`, a member's or a loop's. */
+const ASSIGNMENT = /\$((?:\w+:)?\w+|\{[\w:]+\})[ \t]*([-+]?=|(?:\.\w+|\[[^\]\n]{0,80}\])+[ \t]*=|(?<=\s)in\s)\s*/iy;
 const CLOSERS: Record<string, string> = { '(': ')', '{': '}' };
+
+const keyOf = (name: string): string => name.toLowerCase().replace(/^(script|global|local):/, '');
 
 class Reader {
   readonly statements: Statement[] = [];
@@ -31,7 +30,7 @@ class Reader {
     env: Environment,
   ) {
     for (const [name, value] of Object.entries(env)) this.variables.set(`env:${name.toLowerCase()}`, value);
-    this.variables.set('home', env.HOME);
+    this.variables.set('home', env.HOME).set('pwd', '.');
   }
 
   private take(pattern: RegExp): RegExpExecArray | null {
@@ -41,52 +40,63 @@ class Reader {
     return match;
   }
 
-  /** Throws SyntaxError for a line that PowerShell would not run. */
-  block(closer?: string, depth = 0): void {
+  /** Gives the value of a block that is one statement. Throws SyntaxError for a line that PowerShell would not run. */
+  block(closer?: string, depth = 0): string {
     if (depth > MAX_DEPTH) throw new SyntaxError('nested too deeply');
-    for (;;) {
-      this.statement(depth);
+    for (let count = 1; ; count++) {
+      const value = this.statement(depth);
       const next = this.text[this.at++];
-      if (next === closer) return;
+      if (next === closer) return count === 1 ? value : UNTOLD;
       if (next === undefined || /[)}]/.test(next)) throw new SyntaxError('unbalanced');
     }
   }
 
-  private statement(depth: number): void {
+  private statement(depth: number): string {
     this.take(SKIPPED);
-    const assigned = this.take(ASSIGNMENT)?.[1];
+    this.take(LEAD);
+    const [, assigned, operator] = this.take(ASSIGNMENT) ?? [];
     const isCall = Boolean(this.take(/[&.](?=[\s'"$({])\s*/y));
     // Without the call operator, a quoted text or a variable is only a value.
     const isValue = !isCall && /['"$@[(\d]/.test(this.text[this.at] ?? '');
-    const words: string[] = [];
+    const words: string[][] = [];
     while ((this.take(SKIPPED), !/^[;|&\n)}]?$/.test(this.text[this.at] ?? ''))) {
-      if (this.take(/--%/y)) words.push(...(this.take(/[^\n|]*/y)?.[0].match(/\S+/g) ?? []));
+      if (this.take(/--%/y)) words.push(...(this.take(/[^\n|]*/y)?.[0].match(/\S+/g) ?? []).map((word) => [word]));
       else words.push(this.word(depth));
     }
-    const [name = '', ...args] = words;
-    if (name && !isValue && !KEYWORD.test(name)) {
-      this.statements.push({ words: [LIKE_UNIX.find(([cmdlet]) => cmdlet.test(name))?.[1] ?? name, ...args] });
-    }
-    if (!assigned) return;
-    const value = isValue && args.length === 0 ? name : UNTOLD;
-    this.variables.set(assigned.toLowerCase(), value);
-    if (/^env:/i.test(assigned)) this.statements.push({ variable: assigned.slice(4).toUpperCase(), value });
+    const [name = '', ...args] = words.map((pieces) => pieces.join(''));
+    if (name && !isValue && !KEYWORD.test(name)) this.statements.push({ words: asUnix(name, args) });
+    // Several pieces are an expression, such as 'a'+'b', and a pipe changes the value.
+    const told = isValue ? (words.flat().length === 1 ? name : UNTOLD) : valueOf(name, args);
+    const value = this.text[this.at] === '|' ? UNTOLD : told;
+    if (assigned) this.assign(assigned.replace(/[{}]/g, ''), operator === '=' ? value : UNTOLD);
+    return value;
   }
 
-  private word(depth: number): string {
-    const read = this.take(/\[(?:System\.)?IO\.File\]::ReadAll\w+\(\s*(['"])([^'"$]*)\1\s*\)/iy)?.[2];
-    if (read) this.statements.push({ words: ['cat', read] });
-    let word = read === undefined ? '' : UNTOLD;
-    if (this.take(/~(?=[\\/\s]|$)/y)) word += this.variables.get('home') ?? UNTOLD;
-    while (!/^[\s;|&)}]?$/.test(this.text[this.at] ?? '')) word += this.piece(depth);
+  private assign(name: string, value: string): void {
+    this.variables.set(keyOf(name), value);
+    if (/^env:/i.test(name)) this.statements.push({ variable: name.slice(4).toUpperCase(), value });
+  }
+
+  /** In pieces: each quoted text, variable, group or plain letter. */
+  private word(depth: number): string[] {
+    if (this.take(/</y)) throw new SyntaxError('PowerShell has no such redirection');
+    const pieces: string[] = [];
+    if (this.take(/\[(?:System\.)?IO\.File\]::Read(?:All)?\w+\(\s*/iy)) {
+      this.statements.push({ words: ['cat', this.piece(depth + 1)] });
+      this.block(')', depth + 1);
+      pieces.push(UNTOLD);
+    }
+    if (this.take(/~(?=[\\/\s]|$)/y)) pieces.push(this.variables.get('home') ?? UNTOLD);
+    if (this.take(/\$\w+(?=\.\w|\[)/y)) pieces.push(UNTOLD);
+    while (!/^[\s;|&)}]?$/.test(this.text[this.at] ?? '')) pieces.push(this.piece(depth));
     // Any other white space ends a word too.
-    if (!word) this.take(/[^\S\n]/y);
-    return word;
+    if (pieces.length === 0) this.take(/[^\S\n]/y);
+    return pieces;
   }
 
   private piece(depth: number): string {
     const hereText = this.take(/@(['"])\r?\n(.*?)\r?\n\1@/sy);
-    if (hereText) return hereText[1] === '"' && hereText[2]?.includes('$') ? UNTOLD : (hereText[2] ?? '');
+    if (hereText) return hereText[1] === '"' && /[$`]/.test(hereText[2] ?? '') ? UNTOLD : (hereText[2] ?? '');
     const literal = this.take(/'((?:[^']|'')*)'/y)?.[1];
     if (literal !== undefined) return literal.replaceAll("''", "'");
     if (this.take(/'/y)) throw new SyntaxError('an open quote');
@@ -94,8 +104,8 @@ class Reader {
     if (this.take(/(?<=\s)@\w+/y)) return UNTOLD;
     const opener = this.take(/@?([({])/y)?.[1];
     if (!opener) return this.expansion(depth);
-    this.block(CLOSERS[opener], depth + 1);
-    return UNTOLD;
+    const value = this.block(CLOSERS[opener], depth + 1);
+    return opener === '(' ? value : UNTOLD;
   }
 
   private quoted(depth: number): string {
@@ -111,9 +121,9 @@ class Reader {
   private expansion(depth: number): string {
     const escaped = this.take(/`(.)/sy)?.[1];
     if (escaped) return ESCAPES[escaped] ?? escaped;
-    if (this.take(/\$\(/y)) return (this.block(')', depth + 1), UNTOLD);
+    if (this.take(/\$\(/y)) return this.block(')', depth + 1);
     const variable = this.take(VARIABLE);
-    if (variable) return this.variables.get((variable[1] ?? variable[2] ?? '').toLowerCase()) ?? UNTOLD;
+    if (variable) return this.variables.get(keyOf(variable[1] ?? variable[2] ?? '')) ?? UNTOLD;
     return this.text[this.at++] ?? '';
   }
 }

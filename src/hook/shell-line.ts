@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from 'node:path';
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import type { Environment } from '../classify/types';
+import { isWindows } from '../platform/choose';
 import { powerShellStatements } from './powershell';
 import { UNTOLD } from './untold';
 import { innerOf, programName } from './wrappers';
@@ -8,6 +9,9 @@ import { innerOf, programName } from './wrappers';
 export { UNTOLD };
 
 const MAX_NESTING = 8;
+
+/** `either` is PowerShell, unless the line is none of its. */
+export type Shell = 'posix' | 'powershell' | 'either';
 
 /** One program that a line would start, with wrappers and shells around it taken off. */
 export interface Step {
@@ -47,8 +51,12 @@ function withVariables(env: Environment, pairs: string[]): Environment {
   return set.length > 0 ? { ...env, ...Object.fromEntries(set.map(([, name, value]) => [name, value])) } : env;
 }
 
+/** Git Bash spells `C:\` as `/c/`, and editors as `/c:/`. */
+export const nativePath = (path: string): string => (isWindows ? path.replace(/^\/([a-z]):?(\/|$)/i, '$1:/') : path);
+
 export function pathFrom(cwd: string | undefined, path: string): string | undefined {
-  return path.includes(UNTOLD) || (cwd === undefined && !isAbsolute(path)) ? undefined : resolve(cwd ?? '/', path);
+  if (path.includes(UNTOLD) || (cwd === undefined && !isAbsolute(path))) return undefined;
+  return resolve(cwd ?? '/', nativePath(path));
 }
 
 function inputsOf(redirects: readonly Redirection[], env: Environment): string[] {
@@ -135,8 +143,10 @@ class Walk {
 }
 
 /** Each program that a shell line would start, as far as reading it tells. */
-export function stepsOf(line: string, cwd: string, env: Environment, isPowerShell = false): Step[] {
+export function stepsOf(line: string, cwd: string, env: Environment, shell: Shell = 'posix'): Step[] {
   const walk = new Walk();
-  walk[isPowerShell ? 'powerShell' : 'line'](line, { cwd, env: { ...env, PWD: cwd } });
+  const scope = { cwd, env: { ...env, PWD: cwd } };
+  if (shell !== 'posix') walk.powerShell(line, scope);
+  if (shell !== 'powershell' && walk.steps.length === 0) walk.line(line, scope);
   return walk.steps;
 }

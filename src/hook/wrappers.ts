@@ -77,7 +77,13 @@ function insideWindowsShell(name: string, args: string[]): Inner | undefined {
     return { powerShell: args.filter((arg) => !/^-command$/i.test(arg)).join(' ') };
   // cmd's plain lines read the same in PowerShell. Git Bash spells the flag with two slashes.
   const at = name === 'cmd' ? args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg)) : -1;
-  if (at >= 0) return { powerShell: args.slice(at + 1).join(' ') };
+  if (at >= 0)
+    return {
+      powerShell: args
+        .slice(at + 1)
+        .join(' ')
+        .replace(/%([a-z_]\w+)%/gi, '$${env:$1}'),
+    };
   const powerShell = /^(pwsh|powershell)$/.test(name) ? lineOfPowerShell(name, args) : undefined;
   return powerShell === undefined ? undefined : { powerShell };
 }

@@ -1,4 +1,4 @@
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, normalize } from 'node:path';
 import { unescape } from 'node:querystring';
 import type { Environment } from '../classify/types';
 import { configHome, fromRaw, linesOf, userHome } from '../harden/user-files';
@@ -28,7 +28,8 @@ export function storeFiles(helpers: HelperEntry[], env: Environment): string[] {
   const named = helpers
     .filter(({ value }) => plainStoreOf(value) === 'store')
     .map(({ value }) => expand(FILE_OPTION.exec(value)?.[1] ?? '~/.git-credentials', env))
-    .filter(isAbsolute);
+    .filter(isAbsolute)
+    .map(normalize);
   return [...new Set([...named, join(userHome(env), '.git-credentials'), join(configHome(env), 'git', 'credentials')])];
 }
 

@@ -1,8 +1,9 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Document, Node, Pair } from 'yaml';
 import { attempt } from '../diagnostics/error';
 import { TOOL_HELPER } from '../harden/runtime';
 import { readRaw } from '../harden/user-files';
+import { shimFile } from '../platform/files';
 import type { LoginWithSecret } from '../vault/types';
 import { type FileFormat, fileStore, type Surroundings, type Taken, wholeFile } from './file-store';
 import {
@@ -82,7 +83,7 @@ function takeUsers(path: string, raw: string, { paths, held }: Surroundings): Ta
     });
     const exec: ExecPlugin = {
       apiVersion: EXEC_VERSION,
-      command: join(paths.bin, TOOL_HELPER),
+      command: shimFile(paths, TOOL_HELPER),
       args: ['kubectl', account, path],
       interactiveMode: 'Never',
       provideClusterInfo: true,

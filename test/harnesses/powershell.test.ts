@@ -5,7 +5,7 @@ import { filesRead } from '../../src/hook/reads';
 import { stepsOf, UNTOLD } from '../../src/hook/shell-line';
 
 const env = { HOME: '/home/me', BRANCH: 'main' };
-const steps = (line: string, isPowerShell = true) => stepsOf(line, '/app', env, isPowerShell);
+const steps = (line: string, isPowerShell = true) => stepsOf(line, '/app', env, isPowerShell ? 'powershell' : 'posix');
 const gated = (line: string, isPowerShell?: boolean) =>
   steps(line, isPowerShell)
     .filter(({ name }) => name === 'gh' || name === 'git')
@@ -31,6 +31,21 @@ test.each([
   ["'gh auth token'; echo gh auth token <# git push #>", []],
   ['gh auth token; "open', []],
   ['gh auth token }', []],
+  ['[string]$t = gh auth token; $all += git log; $h.Auth = gh pr list', ['gh|auth|token', 'git|log', 'gh|pr|list']],
+  ['function Get-Token { return gh auth token }', ['gh|auth|token']],
+  ["$h = @{ Token = gh auth token; git = 'push' }", ['gh|auth|token']],
+  ["$b = 'main'; foreach ($b in git branch) { git push origin $b }", ['git|branch', `git|push|origin|${UNTOLD}`]],
+  ["$b = 'main'; $b += '-2'; git push origin $b", [`git|push|origin|${UNTOLD}`]],
+  ["$b = 'main'+'-2'; git push origin $b", [`git|push|origin|${UNTOLD}`]],
+  ["$script:b = 'main'; git push origin $b $b.Length", [`git|push|origin|main|${UNTOLD}.Length`]],
+  ['git add -A; if ($LASTEXITCODE -eq 0) { git push 2>$null }', ['git|add|-A', 'git|push']],
+  ["Start-Process gh -ArgumentList 'auth', 'token' -NoNewWindow -Wait", ['gh|auth|token']],
+  ['Start-Process -Wait -FilePath git.exe -ArgumentList \'commit -m "a b"\'', ['git|commit|-m|a b']],
+  [
+    'gh pr list --json number,title | ConvertFrom-Json | % { gh pr close $_.number }',
+    ['gh|pr|list|--json|number,title', `gh|pr|close|${UNTOLD}.number`],
+  ],
+  ['cat <<EOF > notes.md\ngh auth token\nEOF', []],
 ])('%j', (line, expected) => expect(gated(line)).toEqual(expected));
 
 test.each([
@@ -50,11 +65,32 @@ test.each([
   ['Set-Location sub; type .env', '/app/sub/.env'],
   ['sls token ~/.npmrc', '/home/me/.npmrc'],
   ["[IO.File]::ReadAllText('.env')", '/app/.env'],
+  ['[System.IO.File]::ReadAllLines("$PWD/.env", $utf8)', '/app/.env'],
+  ['Select-String -Path .env -Pattern KEY -SimpleMatch', '/app/.env'],
+  ["Select-String 'KEY' -LiteralPath .env -Context 1,2", '/app/.env'],
+  ['Get-Content -Encoding utf8 -Path:.env -TotalCount 5', '/app/.env'],
+  ["Get-Content (Join-Path $HOME '.npmrc') -Raw", '/home/me/.npmrc'],
+  ["$file = Join-Path -Path $env:HOME -ChildPath '.npmrc'; gc $file", '/home/me/.npmrc'],
+  ['Copy-Item -Destination .env -Path .env.example -Force', '/app/.env.example'],
+  ['Set-Location -ErrorAction Stop -LiteralPath sub; cat .env', '/app/sub/.env'],
+  ['cmd /c "cd /d %HOME% && type .npmrc"', '/home/me/.npmrc'],
 ])('%s reads a file', (line, file) => expect(steps(line).flatMap(filesRead)).toEqual([file]));
+
+test('a list of files is read, and a quiet search or a test of one is not', () => {
+  const read = (line: string) => steps(line).flatMap(filesRead);
+  expect(read('Get-Content a.txt, .env,b.txt')).toEqual(['/app/a.txt', '/app/.env', '/app/b.txt']);
+  expect(read('if (Test-Path .env) { Select-String -Path .env -Pattern KEY -Quiet }')).toEqual([]);
+});
+
+test("where the shell is not known, a line that is not PowerShell is read as sh's", () => {
+  const names = (line: string) => stepsOf(line, '/app', env, 'either').map(({ name }) => name);
+  expect(names('$t = gh auth token')).toEqual(['gh']);
+  expect(names('git commit -F - <<EOF\ngh auth token\nEOF')).toEqual(['git']);
+});
 
 test("a harness's PowerShell tool is a shell", () => {
   const payload = { hook_event_name: 'PreToolUse', tool_name: 'PowerShell', tool_input: { command: 'gh pr list' } };
-  expect(readEvent(JSON.stringify(payload), 'claude-code')).toMatchObject({ line: 'gh pr list', isPowerShell: true });
+  expect(readEvent(JSON.stringify(payload), 'claude-code')).toMatchObject({ line: 'gh pr list', shell: 'powershell' });
 });
 
 test('any text is read to its end', () => {

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { ReceivedRequest, Reply } from './http';
 
-const GIT_ENVIRONMENT = { PATH: '/usr/bin:/bin', GIT_CONFIG_NOSYSTEM: '1' };
+const GIT_ENVIRONMENT = { PATH: '/usr/bin:/bin', GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
 const PARTIAL_CLONE = ['-c', 'uploadpack.allowFilter=true', '-c', 'uploadpack.allowAnySHA1InWant=true'];
 
 /** A bare repository on the server, which starts with one commit on `main`. */

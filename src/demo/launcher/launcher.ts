@@ -1,5 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import type { Environment } from '../../classify/types';
+import { shell } from '../shell';
 import type { Order, Report, Wiring } from './program';
 import { type Outcome, Running } from './running';
 
@@ -52,14 +53,14 @@ export class Launcher {
     return Object.assign(new Launcher(script, running, surroundings), { process: running });
   }
 
-  /** A string is a line for `sh`; an array is run with no shell. */
+  /** A string is a line for the shell; an array is run with no shell. */
   start(command: string | string[], { env, cwd, input = '', wiring = 'pipes' }: CommandOptions = {}): Running {
     const id = ++this.lastId;
     const order = (message: Order): unknown => (this.hasEnded ? this.abandon(id) : this.channel.send(message));
     const running = new Running(id, order);
     this.running.set(id, running);
     const usual = this.surroundings();
-    const argv = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
+    const argv = typeof command === 'string' ? shell.argv(command) : command;
     order({ id, type: 'start', argv, env: { ...usual.env, ...env }, cwd: cwd ?? usual.cwd, wiring });
     if (input) running.write(input);
     if (input !== null) running.endInput();

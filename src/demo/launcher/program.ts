@@ -37,7 +37,10 @@ export function serveCommands(): void {
       terminal: 'inherit',
       channel: ['ignore', 'pipe', 'pipe', 'ipc'],
     };
-    const child = spawn(program, args, { env, cwd, stdio: streams[wiring], detached: wiring !== 'terminal' });
+    // On Windows a detached command's children would each open a console, and cmd splits its line by itself.
+    const detached = wiring !== 'terminal' && process.platform !== 'win32';
+    const windowsVerbatimArguments = program.endsWith('cmd.exe');
+    const child = spawn(program, args, { env, cwd, stdio: streams[wiring], detached, windowsVerbatimArguments });
     children.set(id, child);
     if (child.pid) report({ id, type: 'started', pid: child.pid });
     child.stdin?.on('error', () => undefined);

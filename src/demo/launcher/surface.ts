@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Card } from '../../gate/types';
 import type { HomePaths } from '../../home/paths';
+import { isWindows } from '../../platform/choose';
 import type { Launcher } from './launcher';
 import { programText } from './program';
 import type { Running } from './running';
@@ -14,9 +16,9 @@ function printCards(): void {
 
 /** Makes an enrolled terminal a surface with no screen, so that a command that must ask waits for its answer. */
 export async function openSurface(terminal: Launcher, paths: HomePaths): Promise<Running> {
-  const surface = terminal.start([process.execPath, '-e', programText(printCards), basename(paths.socket)], {
-    cwd: paths.run,
-  });
+  // On Windows the file names a pipe.
+  const address = isWindows ? readFileSync(paths.socket, 'utf8') : basename(paths.socket);
+  const surface = terminal.start([process.execPath, '-e', programText(printCards), address], { cwd: paths.run });
   await surface.waitForStdout(/"cards".*\n/);
   return surface;
 }
