@@ -36,6 +36,7 @@ export class Stage {
     ...Object.fromEntries(DISPLAY_VARIABLES.map((name) => [name, process.env[name]])),
     CW_HOME: this.paths.root,
     GH_HOST: HOST,
+    CW_NO_DESKTOP: '1',
   };
   cwd = this.home;
   tool: 'gh' | 'git' = 'git';
