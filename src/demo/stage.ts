@@ -7,7 +7,7 @@ import { constants, tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import type { Environment } from '../classify/types';
-import { CwError } from '../diagnostics/error';
+import { attempt, CwError } from '../diagnostics/error';
 import { findRealTool } from '../harden/pin';
 import { writeDurably } from '../home/files';
 import { homeFromEnvironment, type HomePaths, homePaths } from '../home/paths';
@@ -85,7 +85,9 @@ export class Stage {
       } as const;
       spawnSync(process.execPath, [this.cli, 'agent', 'stop'], options);
     }
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+    // First without retries, which on Windows would be waited out for each of git's read-only files.
+    attempt(() => rmSync(this.root, { recursive: true, force: true }));
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   };
 
   readonly interrupt = (signal: (typeof SIGNALS)[number]): void => {

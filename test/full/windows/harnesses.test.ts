@@ -6,7 +6,7 @@ import { anyShellPath } from '../../../src/harnesses/hook-line';
 import { HOOKS } from '../../harnesses/payloads';
 import { checkout, worlds } from '../../rig';
 import { BIN, HOME, Machine, NODE, PACKAGE_CW, type WindowsLauncher } from './machine';
-import { BASH, installGit } from './programs';
+import { BASH, installRealGit } from './programs';
 
 jest.setTimeout(240_000);
 
@@ -42,7 +42,7 @@ beforeAll(async () => {
   machine = await Machine.start(await startWorld());
   terminal = machine.terminal;
   Object.assign(machine.world.env, { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' });
-  installGit(machine);
+  installRealGit(machine);
   harness = terminal.nest('C:\\npm\\node_modules\\@anthropic-ai\\claude-code\\cli.js');
   for (const folder of [...FOLDERS.map(inHome), OPENCODE]) machine.world.mkdir(machine.path(folder));
   machine.write(inHome('.gemini/settings.json'), SETTINGS);

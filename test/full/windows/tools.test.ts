@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { worlds } from '../../rig';
 import { BIN, HOME, Machine, NODE, PACKAGE_CW, type WindowsLauncher } from './machine';
-import { GIT_FOLDER, installGit } from './programs';
+import { GIT_FOLDER, installRealGit } from './programs';
 
 jest.setTimeout(240_000);
 
@@ -19,7 +19,7 @@ let harness: WindowsLauncher;
 
 beforeAll(async () => {
   machine = await Machine.start(await startWorld());
-  installGit(machine);
+  installRealGit(machine);
   terminal = machine.terminal.nest('C:\\launchers\\shell.cjs', { env });
   harness = terminal.nest('C:\\npm\\node_modules\\@anthropic-ai\\claude-code\\cli.js');
 });
@@ -39,9 +39,9 @@ test('the tour plays to its end with real git, and leaves nothing in the registr
   // Wine's cmd makes a pipe in TMP, and fails if that has a space.
   const outcome = terminal.start([...PACKAGE_CW, 'try'], { env: { TEMP, TMP: 'C:\\windows\\temp' } });
   // Under Wine it can outlast one wait.
-  const r = await outcome().catch(outcome).catch(outcome);
-  console.log(r.stdout + r.stderr);
-  expect(r.stdout).toContain('Approved. The server has 1 new branch.');
+  const { status, stdout, stderr } = await outcome().catch(outcome).catch(outcome);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  expect(stdout).toContain('Approved. The server has 1 new branch.');
   expect(await state()).toEqual(before);
 });
 
