@@ -137,7 +137,7 @@ test('run starts a harness that is a batch file, guarded, and ends with its stat
   machine.write(
     'C:\\tools\\agent.cjs',
     `const cw = (...args) => JSON.parse(require('node:child_process').execFileSync('cw', [...args, '--json']));
-    console.log(JSON.stringify({ args: process.argv.slice(2), env: { ...process.env, proxy: process.env.HTTPS_PROXY }, who: cw('whoami'), ...cw('run', '--status') }));
+    console.log(JSON.stringify({ args: process.argv.slice(2), env: { ...process.env, isProxied: process.env.HTTPS_PROXY === process.env.CW_PROXY }, who: cw('whoami'), ...cw('run', '--status') }));
     process.exitCode = 3;`,
   );
   const env = { GITHUB_TOKEN: KEY, PATH: 'C:\\tools;C:\\node;C:\\windows\\system32' };
@@ -152,7 +152,7 @@ test('run starts a harness that is a batch file, guarded, and ends with its stat
   expect(stdout).not.toContain(KEY);
   expect(JSON.parse(stdout)).toMatchObject({
     args: ['--append-system-prompt', expect.stringContaining('cw inject'), '-p', 'fix "A" & B'],
-    env: { GITHUB_TOKEN: 'cw://GITHUB_TOKEN', proxy: expect.stringContaining('@127.0.0.1') },
+    env: { GITHUB_TOKEN: 'cw://GITHUB_TOKEN', isProxied: true },
     who: { key: 'harness:claude-code', kind: 'ai-harness' },
     guarded: true,
     confined: false,
