@@ -10,7 +10,7 @@ import { NETWORK_VARIABLES } from './broker/route';
 import { beyondProxy } from './proxy/address';
 import type { Store } from './store';
 
-const ALWAYS = ['HOME', 'PATH', 'LANG', 'XDG_CONFIG_HOME', ...NETWORK_VARIABLES];
+const ALWAYS = ['HOME', 'PATH', 'LANG', 'XDG_CONFIG_HOME', 'CW_NO_DESKTOP', ...NETWORK_VARIABLES];
 /** A terminal that lacks these, such as an ssh login, does not take them away. */
 const WHEN_SET = [
   'DISPLAY',
@@ -19,6 +19,10 @@ const WHEN_SET = [
   'XDG_RUNTIME_DIR',
   'SSH_AUTH_SOCK',
   'DBUS_SESSION_BUS_ADDRESS',
+  // Where a kubectl plugin finds its own login on Windows.
+  'USERPROFILE',
+  'APPDATA',
+  'LOCALAPPDATA',
 ];
 const NOTE = 'desktop';
 const SAVE_DELAY_MS = 2000;

@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Build } from '../src/cli/build';
 import { attempt, CwError } from '../src/diagnostics/error';
+import { beginHandover, endHandover } from '../src/home/handover';
 import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
 import { isWindows } from '../src/platform/choose';
@@ -36,6 +37,7 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));
   agent.listener = platform.listen(paths, (socket) => serve(agent, socket));
+  if (isWindows) endHandover(paths);
   attempt(() => syncSshSocket(agent));
   attempt(() => exitWithSocket(agent));
   void agent.broker.proxy.resume();
@@ -103,6 +105,7 @@ export async function handOver(agent: Agent, build: Build, ownCalls = 1, since =
     await waitUntil(() => isFree() || isNeeded());
     if (isFree()) {
       isEnding = true;
+      if (isWindows) beginHandover(agent.paths);
       agent.listener?.close();
       void windUp(agent).finally(() => successor.takeOver(agent.store.unlocked?.key));
       return true;

@@ -8,7 +8,7 @@ import type { GitAnswers } from '../../src/git/config';
 import { tilde } from '../../src/harden/user-files';
 import type { Before } from '../../src/hook/dialects';
 import { filesRead } from '../../src/hook/reads';
-import { type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
+import { nativePath, type Step, stepsOf, UNTOLD } from '../../src/hook/shell-line';
 import { levelOf } from '../../src/policy/decide';
 import { allRules } from '../../src/policy/rules';
 import type { Rule } from '../../src/policy/types';
@@ -100,11 +100,11 @@ async function gateStop(call: Call, step: Step, isSettled: boolean, answers: Git
   return error && { request, error, by: 'gate' };
 }
 
-async function firstStop(call: Call, { line = '', reads, isPowerShell }: Before): Promise<Stop | undefined> {
+async function firstStop(call: Call, { line = '', reads, shell }: Before): Promise<Stop | undefined> {
   const { cwd, env } = call;
-  const files = reads.map((path) => resolve(cwd, expandTilde(path, env.HOME)));
+  const files = reads.map((path) => resolve(cwd, expandTilde(nativePath(path), env.HOME)));
   let stop = readStop(call, 'read', files);
-  const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env, isPowerShell).slice(0, MAX_STEPS);
+  const steps = line.length > MAX_LINE ? [] : stepsOf(line, cwd, env, shell).slice(0, MAX_STEPS);
   const answers: GitAnswers = new Map();
   let isSettled = true;
   for (const step of steps) {
@@ -117,7 +117,7 @@ async function firstStop(call: Call, { line = '', reads, isPowerShell }: Before)
 
 /** Why a tool must not run, audited. It never asks anyone, and grants nothing. */
 export async function judge(call: Call, event: Before): Promise<CwError | undefined> {
-  const stop = await firstStop({ ...call, cwd: resolve(call.cwd, ...event.folders) }, event);
+  const stop = await firstStop({ ...call, cwd: resolve(call.cwd, ...event.folders.map(nativePath)) }, event);
   if (!stop) return undefined;
   const args = stop.request.args.map((arg) => arg.replaceAll(UNTOLD, '…'));
   recordRefusal({ ...stop.request, args }, { by: stop.by }, stop.error);

@@ -17,6 +17,7 @@ import {
 } from '../../src/logins/aws-config';
 import { vaultLogins } from '../../src/logins/login-list';
 import { platform } from '../../src/platform';
+import { homeVariables } from '../../src/platform/windows/environment';
 import type { LoginWithSecret, OpenVault } from '../../src/vault/types';
 import type { Call } from '../call';
 import { makePrivateFolder } from '../runs/private-folder';
@@ -89,7 +90,7 @@ async function mint(call: Call, profile: string, config: string): Promise<AwsKey
     writeDurably(join(HOME, '.aws/config'), config);
     writeSsoTokens(HOME, logins);
     const { variables } = rememberedSetup(vault, 'aws');
-    const env = { ...personsNetwork(call), ...variables, ...QUIET, HOME, PATH: platform.trustedPath };
+    const env = { ...personsNetwork(call), ...variables, ...QUIET, ...homeVariables(HOME), PATH: platform.trustedPath };
     const { output, failure } = await runErrand(path, ['configure', 'export-credentials', `--profile=${profile}`], {
       env,
     });

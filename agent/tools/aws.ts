@@ -6,6 +6,7 @@ import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { awsFile, CACHE, type FileKind, heldSettings, parseLines, profilesInFiles } from '../../src/logins/aws-config';
 import { awsStore, putProfiles } from '../../src/logins/aws-store';
 import { vaultLogins } from '../../src/logins/login-list';
+import { homeVariables } from '../../src/platform/windows/environment';
 import type { Login } from '../../src/vault/types';
 import type { Call } from '../call';
 import { isPersonsOwnCommand, type Request } from '../pipeline';
@@ -106,12 +107,12 @@ function sealLogin(run: Run): Seal {
   const privateFolder = command.startsWith('sso ') ? folderFor(run) : undefined;
   const env = privateFolder ? restoredFiles(run, privateFolder, ['config']) : {};
   const home = command === 'sso logout' ? privateFolder : undefined;
-  if (home) writeSsoTokens((env.HOME = home), logins);
+  if (home) writeSsoTokens(home, logins);
   const finish = (): Promise<void> => {
     forgetKeys(vault);
     return collectLogins(run, awsStore, { dropped: home ? removedSsoTokens(home, logins) : [] });
   };
-  return { env, privateFolder, finish };
+  return { env: { ...env, ...(home && homeVariables(home)) }, privateFolder, finish };
 }
 
 function sealWithKeys(run: Run): Seal {

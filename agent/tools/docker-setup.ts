@@ -1,5 +1,4 @@
 // docker hands a password to its daemon, its builder and its plugins, so each has to be one that the person uses.
-import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { packFor } from '../../src/classify/packs';
 import { parse } from '../../src/classify/parse';
@@ -7,7 +6,7 @@ import type { Invocation } from '../../src/classify/types';
 import { sha256 } from '../../src/common/hash';
 import { entriesOf } from '../../src/common/paths';
 import { attempt } from '../../src/diagnostics/error';
-import { pinStamp } from '../../src/harden/pin';
+import { imagePath, pinStamp } from '../../src/harden/pin';
 import { readJson } from '../../src/home/files';
 import { type DockerConfig, dockerFolder } from '../../src/logins/docker-config';
 import type { Setup } from './setup';
@@ -48,12 +47,14 @@ export function dockerSetup({ args, env, cwd }: Invocation): Setup {
     places.push(env.BUILDKIT_HOST, ...endpoints.filter((each) => each?.includes('://')), ...named.map(daemonOf));
   }
   if (args.length === 0) {
-    const plugins = [join(folder, 'cli-plugins'), ...(config?.cliPluginsExtraDirs ?? [])].flatMap((each) =>
+    // On Windows nothing shows that a file is the system's, so Docker Desktop's plugins are learnt too.
+    const desktops = env.PROGRAMFILES ? [join(env.PROGRAMFILES, 'Docker/cli-plugins')] : [];
+    const plugins = [join(folder, 'cli-plugins'), ...desktops, ...(config?.cliPluginsExtraDirs ?? [])].flatMap((each) =>
       entriesOf(each),
     );
     places.push(
       ...entriesOf(contexts).map(daemonIn),
-      ...plugins.map((each) => attempt(() => pluginPlace(realpathSync(each)))),
+      ...plugins.flatMap((each) => imagePath(each) ?? []).map(pluginPlace),
     );
   }
   return { places: places.filter((place): place is string => Boolean(place) && !SYSTEM_DAEMON.test(place ?? '')) };

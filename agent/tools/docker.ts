@@ -1,9 +1,8 @@
 // A pull or a push is made by the daemon, out of the broker's reach, so docker gets the value from its helper.
-import { realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { pinStamp, RUNNER, userCanWrite } from '../../src/harden/pin';
+import { imagePath, pinStamp, RUNNER, userCanWrite } from '../../src/harden/pin';
 import { readRaw } from '../../src/harden/user-files';
 import {
   dockerFolder,
@@ -54,7 +53,7 @@ function isOwnDocker({ request }: Run, call: Call): boolean {
   const { store } = call.agent;
   const { executable = '', argv, env, cwd = '/' } = platform.image(call.caller.chain[1]?.pid ?? 0);
   const { places: known = [] } = rememberedSetup(store.vault, 'docker');
-  const isPinned = executable === attempt(() => realpathSync(store.policy.pins.docker?.path ?? '/'));
+  const isPinned = executable === imagePath(store.policy.pins.docker?.path ?? '/');
   const isSystems = basename(executable).startsWith('docker') && !userCanWrite(executable);
   if (!isPinned && !isSystems && !known.includes(pluginPlace(executable))) return false;
   const approved = [...known, ...(callersSetup(request, dockerSetup).places ?? [])];

@@ -1,7 +1,8 @@
-import { delimiter, dirname, resolve } from 'node:path';
+import { basename, delimiter, dirname, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { readRaw } from '../../src/harden/user-files';
+import { findProgram } from '../../src/inject/command';
 import { EXEC_VERSION, heldUser } from '../../src/logins/kube-store';
 import type { ExecPlugin } from '../../src/logins/kubeconfig';
 import type { Login, OpenVault } from '../../src/vault/types';
@@ -44,7 +45,9 @@ async function runPlugin(
   };
   // A plugin that calls a hardened tool needs its shim, even if the person's PATH is from before harden.
   const PATH = [call.agent.paths.bin, call.agent.desktop.env.PATH].join(delimiter);
-  const program = command.includes('/') ? resolve(dirname(login.source), command) : command;
+  const named = basename(command) === command ? command : resolve(dirname(login.source), command);
+  // Node alone would not find a batch file.
+  const program = attempt(() => findProgram(named, { cwd: '/', path: PATH })) ?? named;
   const onMessage = (notice: string): void => call.emit({ notice });
   const { output, failure } = await runErrand(program, plugin.args ?? [], { env: { ...env, PATH }, onMessage });
   const status = attempt(() => (JSON.parse(output) as { status: KubeCredential }).status);

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { rootCertificates } from 'node:tls';
 import type { Environment } from '../../src/classify/types';
 import { sha256 } from '../../src/common/hash';
 import { pinStamp } from '../../src/harden/pin';
 import { writeDurably } from '../../src/home/files';
 import { platform } from '../../src/platform';
+import { isWindows } from '../../src/platform/choose';
 import { certificatesIn } from '../broker/dial';
 import { PROXY_VARIABLES } from '../broker/route';
 import type { Run } from '../runs/runs';
@@ -36,6 +38,8 @@ export function bundleWithBroker({ request: { call } }: Run, files: (string | un
   const sources = [file, ...files.flatMap((each) => (each ? [resolve(call.cwd, each)] : []))];
   const name = sha256(sources.map(pinStamp).join()).slice(0, 16);
   const bundle = join(folder, '..', 'bundles', `${name}.pem`);
-  if (!existsSync(bundle)) writeDurably(bundle, `${sources.flatMap(certificatesIn).join('\n')}\n`);
+  // Windows has no file of the usual CAs.
+  const usual = isWindows && sources.length === 1 ? rootCertificates : [];
+  if (!existsSync(bundle)) writeDurably(bundle, `${[...sources.flatMap(certificatesIn), ...usual].join('\n')}\n`);
   return bundle;
 }

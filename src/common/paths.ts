@@ -13,7 +13,7 @@ export function followLinks(path: string): string {
 }
 
 export function expandTilde(path: string, home: string | undefined): string {
-  return home !== undefined && path.startsWith('~/') ? home + path.slice(1) : path;
+  return home !== undefined && ['~/', `~${sep}`].includes(path.slice(0, 2)) ? home + path.slice(1) : path;
 }
 
 /** Relative to `folder`, when it lies below that. */

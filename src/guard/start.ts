@@ -12,6 +12,7 @@ import type { Profile } from '../harnesses/types';
 import type { HomePaths } from '../home/paths';
 import { GUARD_VARIABLE, guardValue } from '../launcher/guarded';
 import { platform } from '../platform';
+import { isBatchFile } from '../platform/batch-files';
 import { isWithin, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary } from '../platform/confinement/types';
 import { shellVariables } from '../proxy/environment';
@@ -85,7 +86,9 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
     PATH: [paths.bin, ...folders].join(delimiter),
     [GUARD_VARIABLE]: guardValue(profile.id, process.pid),
   };
-  let argv = [plan.program, ...(flags ?? []), ...options.args];
+  // No line break reaches a batch file, as which npm installs a harness on Windows.
+  const own = (flags ?? []).map((flag) => (isBatchFile(plan.program) ? flag.replaceAll('\n', ' ') : flag));
+  let argv = [plan.program, ...own, ...options.args];
 
   if (options.confine) makeOwnPlaces(profile, env);
   // The plan's own boundary is from before the agent and this function made their files.

@@ -3,6 +3,7 @@ import { addApplication } from '../console/application';
 import { addMenuEntry } from '../console/menu-entry';
 import { addStartMenuEntry } from '../console/start-menu';
 import { CwError } from '../diagnostics/error';
+import { isThrowaway } from '../home/throwaway';
 import { otherHelpers, readGitConfig } from '../logins/git-config';
 import {
   ENVIRONMENT,
@@ -145,7 +146,7 @@ export async function harden(
   const shims = installShims(paths, Object.keys(context.pins()));
   if (shims.length > 0) report.changes.push(`wrote the shims ${shims.join(', ')} in ${tilde(paths.bin, env)}`);
   await addShimsToPath(context, journal, report);
-  if (isWindows) report.changes.push(...addStartMenuEntry(paths, journal));
+  if (isWindows && !isThrowaway(paths)) report.changes.push(...addStartMenuEntry(paths, journal));
   else if (isMacos) report.changes.push(...addApplication(paths, env, journal));
   else if (env.DISPLAY || env.WAYLAND_DISPLAY) report.changes.push(...addMenuEntry(paths, env, journal));
   const git = plans.find(({ tool }) => tool === 'git');

@@ -21,6 +21,7 @@ import { homePaths, type HomePaths } from '../home/paths';
 import { platform } from '../platform';
 import { isWindows } from '../platform/choose';
 import { files } from '../platform/files';
+import { homeVariables } from '../platform/windows/environment';
 import type { Pin } from '../policy/types';
 import { outputOf } from './run-program';
 
@@ -119,6 +120,10 @@ export async function locateTool(
   return managed ?? findRealTool(tool, env.PATH, paths);
 }
 
+/** A program's file as `platform.image` spells it. */
+export const imagePath = (path: string): string | undefined =>
+  attempt(() => platform.comparablePath(realpathSync.native(path)));
+
 export function pinStamp(path: string): string | undefined {
   const stat = attempt(() => statSync(path, { bigint: true }));
   return stat && `${stat.dev}:${stat.ino}:${stat.size}:${stat.ctimeNs}`;
@@ -141,8 +146,7 @@ async function versionOf(path: string): Promise<string> {
   // Without this file, az looks for updates on its first run.
   writeJson(join(home, '.azure/versionCheck.json'), { versions: { core: { local: '0' } } });
   const PATH = [dirname(path), dirname(process.execPath), isWindows ? platform.trustedPath : '/usr/bin:/bin'];
-  const homes = isWindows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home } : {};
-  const env = { ...QUIET, ...homes, HOME: home, PATH: PATH.join(delimiter) };
+  const env = { ...QUIET, ...homeVariables(home), PATH: PATH.join(delimiter) };
   const { name } = parse(path);
   const options = { env, cwd: home, readsErrors: name === 'ssh' };
   const output = await outputOf(path, VERSION_ARGUMENTS.get(name) ?? ['--version'], options);

@@ -3,6 +3,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import type { Environment } from '../classify/types';
 import { attempt } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
+import { isThrowaway } from '../home/throwaway';
 import { isWindows } from '../platform/choose';
 import { appendBlock, type Block, markedBlock, removeBlocks } from './blocks';
 import type { Journal } from './journal';
@@ -45,11 +46,15 @@ async function startupFiles(env: Environment): Promise<string[]> {
   return [...new Set([...bashFiles(env), ...(zsh ? await zshFiles(zsh, env) : []), ...fish])];
 }
 
-function pathBlock(paths: HomePaths, file: string): Block {
+function pathBlock(paths: HomePaths, file: string, journal: Journal): Block {
   const script = powerShellScript(paths);
   if (file.endsWith('.ps1'))
     return markedBlock(paths, 'path', [`if (Test-Path -LiteralPath ${script}) { . ${script} }`]);
-  return markedBlock(paths, 'path', [guardedSourceLine(paths, file.endsWith('.fish'))]);
+  // Git Bash makes a login file that reads .bashrc only where there is none, so a new one has to do that itself.
+  const isNewLogin =
+    isWindows && basename(file) === '.profile' && (journal.data.blocks[file]?.createdFile ?? !existsSync(file));
+  const before = isNewLogin ? ['if [ -r ~/.bashrc ]; then . ~/.bashrc; fi'] : [];
+  return markedBlock(paths, 'path', [...before, guardedSourceLine(paths, file.endsWith('.fish'))]);
 }
 
 export async function addShimsToPath(context: HardenContext, journal: Journal, report: HardenReport): Promise<void> {
@@ -57,9 +62,10 @@ export async function addShimsToPath(context: HardenContext, journal: Journal, r
   for (const [name, script] of Object.entries({ ...shellScripts(paths), ...(isWindows && WINDOWS_SCRIPTS) })) {
     writeRaw(join(scriptFolder(paths), name), toRaw(script));
   }
+  if (isWindows && isThrowaway(paths)) return;
   const changed = isWindows ? addToRegistry(paths, journal) : [];
   for (const file of await startupFiles(env)) {
-    const block = pathBlock(paths, file);
+    const block = pathBlock(paths, file, journal);
     // As Windows PowerShell's `>` writes a profile. Lines in another encoding would damage it.
     if (/^(\xff\xfe|\xfe\xff)/.test(attempt(() => readRaw(file)) ?? '')) {
       report.warnings.push(`${tilde(file, env)} is in UTF-16. Add this as its last line: ${block.lines.join(' ')}`);
@@ -76,7 +82,7 @@ export async function addShimsToPath(context: HardenContext, journal: Journal, r
 
 export function removeShimsFromPath({ paths, env }: HardenContext, journal: Journal, report: HardenReport): void {
   const changed = isWindows ? removeFromRegistry(paths, journal) : [];
-  changed.push(...removeBlocks(journal, 'path', (file) => pathBlock(paths, file), { env, ...report }));
+  changed.push(...removeBlocks(journal, 'path', (file) => pathBlock(paths, file, journal), { env, ...report }));
   rmSync(scriptFolder(paths), { recursive: true, force: true });
   if (changed.length > 0) report.changes.push(`removed the PATH block from ${changed.join(', ')}`);
 }

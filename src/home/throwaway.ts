@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { attempt } from '../diagnostics/error';
 import { platform } from '../platform';
 import { readJson, writeJson } from './files';
@@ -21,6 +22,9 @@ export function makeThrowawayHome(paths: HomePaths): void {
   const after = platform.status(process.pid)?.start ?? WHOLE_MACHINE.after;
   writeJson(paths.throwaway, { after, mark: Math.min(WHOLE_MACHINE.mark, platform.markOf(process.pid) - 1) });
 }
+
+/** Windows keeps a user's registry, profiles and Start Menu outside HOME, and such a home leaves them alone. */
+export const isThrowaway = (paths: HomePaths): boolean => existsSync(paths.throwaway);
 
 export function readHorizon(paths: HomePaths): Horizon {
   return { ...WHOLE_MACHINE, ...(attempt(() => readJson(paths.throwaway)) as Partial<Horizon> | undefined) };

@@ -4,6 +4,7 @@ import { entriesOf } from '../common/paths';
 import { commandLine } from '../diagnostics/printable';
 import { TOOL_HELPER } from '../harden/runtime';
 import { breakOf, toRaw, withLinesAdded } from '../harden/user-files';
+import { isWindows } from '../platform/choose';
 import type { LoginWithSecret } from '../vault/types';
 import {
   awsFile,
@@ -31,6 +32,14 @@ const MARK = /^(\s*)# (\w+)(?: = .*)? is in CmdWarden's vault(\r?\n)?$/;
 const isOwnHelper = ({ key, value }: Line): boolean => key === PROCESS_KEY && Boolean(value?.includes(TOOL_HELPER));
 const isMoved = (line: Line): boolean => MOVED_KEYS.includes(line.key ?? '') && !isOwnHelper(line);
 const indentOf = ({ raw }: Line): string => /^[ \t]*/.exec(raw)?.[0] ?? '';
+
+/** On Windows aws knows only double quotes and reads the file in the system's code page, so an odd path is left to PATH. */
+function helperCommand({ paths }: Surroundings, profile: string): string {
+  const helper = join(paths.bin, TOOL_HELPER);
+  if (!isWindows) return commandLine([helper, 'aws', profile]);
+  const name = /^[\w@+.-]+$/.test(profile) ? profile : `"${profile}"`;
+  return `${/^[\w:\\.-]+$/.test(helper) ? helper : TOOL_HELPER}.exe aws ${name}`;
+}
 
 function allProfiles({ env, held }: Surroundings): Map<string, Settings> {
   const [inVault, inFiles] = [heldProfiles(held), profilesInFiles(env)];
@@ -106,7 +115,7 @@ function takeProfiles(source: string, raw: string, kind: FileKind, around: Surro
     const secret = JSON.stringify(settings);
     logins.push({ tool: 'aws', protocol: 'https', host: 'aws', path: kind, account, active: true, source, secret });
     for (const line of own) if (moved.some(({ key }) => key === MARK.exec(line.raw)?.[2])) line.raw = '';
-    const helper = `${indentOf(last)}${PROCESS_KEY} = ${commandLine([join(around.paths.bin, TOOL_HELPER), 'aws', account])}`;
+    const helper = `${indentOf(last)}${PROCESS_KEY} = ${helperCommand(around, account)}`;
     for (const line of moved) {
       const isShown = ![...STATIC_KEYS, PROCESS_KEY].includes(line.key ?? '');
       const mark = `${indentOf(line)}# ${line.key}${isShown ? ` = ${line.value}` : ''} is in CmdWarden's vault`;

@@ -4,6 +4,7 @@ import type { Environment } from '../classify/types';
 import { CwError } from '../diagnostics/error';
 import { TOOL_HELPER } from '../harden/runtime';
 import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
+import { files } from '../platform/files';
 import { isMap, parseDocument } from './yaml';
 
 export interface ExecPlugin {
@@ -50,7 +51,9 @@ export function kubeconfigFiles(env: Environment, cwd = userHome(env), flag?: st
 
 /** The user's name and file that an entry hands to CmdWarden's helper, if it names that. */
 export function heldAs({ exec }: KubeUser): { account?: string; path?: string } | undefined {
-  return exec?.command?.endsWith(TOOL_HELPER) ? { account: exec.args?.[1], path: exec.args?.[2] } : undefined;
+  return exec?.command?.endsWith(files.executable(TOOL_HELPER))
+    ? { account: exec.args?.[1], path: exec.args?.[2] }
+    : undefined;
 }
 
 export function openKubeconfig(

@@ -11,6 +11,3 @@ export function forThisSystem<T>(choices: Partial<Record<NodeJS.Platform, T>>): 
 export const isWindows = process.platform === 'win32';
 
 export const isMacos = process.platform === 'darwin';
-
-export const notOnWindows = (what: string): CwError =>
-  new CwError('CW_UNSUPPORTED', `${what} is not available on Windows`);

@@ -14,6 +14,11 @@ export function environment(given: Environment): Environment {
   return env;
 }
 
+/** What makes a program take this folder for the user's. */
+export function homeVariables(home: string): Environment {
+  return { HOME: home, ...(isWindows && { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home }) };
+}
+
 export function ghFolderOnWindows(env: Environment): string | undefined {
   return isWindows && !env.XDG_CONFIG_HOME && env.APPDATA ? join(env.APPDATA, 'GitHub CLI') : undefined;
 }

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import type { Environment } from '../../classify/types';
 import { CwError } from '../../diagnostics/error';
+import { startable } from '../batch-files';
 import type { Keyring, Platform } from '../types';
 import { changeVariables } from '../variables';
 import { processRules } from './access';
@@ -11,8 +12,8 @@ import { assertShareable, shareFolder } from './home-access';
 import { admit, connect, isOwnLoopback, listen, loopbackPeer, otherAccountOf, socketPeer } from './pipes';
 import { allProcesses, comparablePath, image, markOf, setMark, status, tree } from './processes';
 
-/** As it was before `environment` respelled it. */
-const CALLERS_ENV = process.env;
+/** The process's own, from before `environment` respelled it. A bundle that loads later has another copy of this file. */
+const CALLERS_ENV = ((globalThis as { callersEnv?: Environment }).callersEnv ??= process.env);
 
 function fromCredentialManager<T>(action: () => T): Promise<T> {
   try {
@@ -40,7 +41,7 @@ function noMachineSeal(): Promise<never> {
 /** Windows has no `exec`: this waits, and ends as the program did. The console sends Ctrl-C to both. */
 function replaceProcess([program = '', ...args]: string[], changes?: Environment): string {
   for (const signal of ['SIGINT', 'SIGBREAK']) process.on(signal, () => undefined);
-  const { error, status: code } = spawnSync(program, args, {
+  const { error, status: code } = spawnSync(...startable(program, args), {
     stdio: 'inherit',
     env: changeVariables(CALLERS_ENV, changes),
   });
@@ -81,7 +82,7 @@ export const windows: Platform = {
   },
   protection: {
     sealed:
-      'git and npm runs hold a placeholder; gh runs hold the token itself, masked in their output; aws, az, docker and kubectl keep their own logins',
+      'git, npm, aws and kubectl runs hold a placeholder; gh runs hold the token itself, masked in their output; docker runs hold the password; az keeps its own login',
     mark: 'a job object, which holds through detaching and a cleared environment, but not through Task Scheduler, WMI or Explorer',
   },
 };

@@ -307,9 +307,6 @@ test('the hook stops an encoded PowerShell line that policy denies, and a read o
   await terminal.ok([CW, 'hook', 'install', 'claude-code']);
   expect(machine.read(`${HOME}\\.claude\\settings.json`)).toContain('Bash|PowerShell');
   await terminal.ok([CW, 'hook', 'uninstall', 'claude-code']);
-  for (const missing of [['hook', 'install', 'gemini'], ['try']]) {
-    expect((await terminal.run([CW, ...missing])).stderr).toContain('CW_UNSUPPORTED');
-  }
 });
 
 test('doctor finds no problem, and says what is sealed', async () => {
