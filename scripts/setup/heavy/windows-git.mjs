@@ -14,6 +14,7 @@ const WITHOUT = ['NO_OPENSSL=1', 'NO_ICONV=1', 'NO_GETTEXT=1', 'NO_EXPAT=1', 'US
 needSystemPackages({ make: 'make', xz: 'xz-utils', [`${MINGW}-gcc`]: 'gcc-mingw-w64-x86-64-win32' });
 process.env.CONDA_SUBDIR = 'win-64';
 const library = join(fetchConda('windows-git-parts', ['libcurl', 'zlib', 'm2-bash']), 'Library');
+delete process.env.CONDA_SUBDIR;
 
 /** With lists of its own, made from the system's, so it needs no root. */
 function unpackSource(work) {
