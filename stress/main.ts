@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
-import { describeRun, markdownOf, writeIntoManual } from '../bench/report';
+import { describeRun, markdownOf } from '../bench/report';
+import { writeFigures } from './manual';
 import { calls } from './scenarios/calls';
 import { clients } from './scenarios/clients';
 import { clock } from './scenarios/clock';
@@ -75,5 +76,5 @@ for (const name of names) {
   console.log(`## ${name}\n\n${markdown}`);
   for (const complaint of complaints) console.error(`${name}: ${complaint}\n`);
   if (complaints.length > 0) process.exitCode = 1;
-  if (write && !failure) writeIntoManual(name, markdown, 'stress');
+  if (write && !failure) writeFigures(Object.keys(SCENARIOS), name, trial, { seconds, run });
 }

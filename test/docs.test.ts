@@ -24,6 +24,22 @@ test('every link leads to a file', () => {
   expect(links.filter(({ path }) => !existsSync(join(checkout, path)))).toEqual([]);
 });
 
+test('every link to a heading finds it', () => {
+  const anchorsOf = (page) =>
+    [...read(page).matchAll(/^#+ (.+)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = ['README.md', 'SECURITY.md', ...pages].flatMap((page) =>
+    [...read(page).matchAll(/\]\(([\w./-]*)#([^)]+)\)/g)]
+      .filter(([, target, anchor]) => !anchorsOf(target ? join(dirname(page), target) : page).includes(anchor))
+      .map(([link]) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
 test('the README lists every page', () => {
   const listed = linksIn('README.md').map(({ path }) => path);
   expect(pages.filter((page) => !listed.includes(page))).toEqual([]);

@@ -131,9 +131,11 @@ export const calls: Scenario = (trial) =>
     const allowed = made < WARM_UP.calls ? WARM_UP.megabytes : SWING_MB;
     trial.check(`Memory grows by less than ${allowed} MB`, growth('megabytes') < allowed, samples);
     trial.check('Descriptors do not pile up', growth('descriptors') <= SPARE_DESCRIPTORS, samples);
+    const [first, last] = [samples[0]!, samples.at(-1)!];
+    const most = Math.max(...samples.map(({ megabytes }) => megabytes));
     trial.figures.push(
       `${grouped(made)} calls, ${AT_ONCE} at a time, ${grouped(perSecond)} a second.`,
-      `After each batch the agent held ${samples.map(({ megabytes }) => megabytes).join(', ')} MB`,
-      `and ${samples.map(({ descriptors }) => descriptors).join(', ')} descriptors.`,
+      `The agent held ${first.megabytes} MB and ${first.descriptors} descriptors after the first batch,`,
+      `${last.megabytes} MB and ${last.descriptors} after the last, and at most ${most} MB.`,
     );
   });

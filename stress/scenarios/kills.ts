@@ -42,7 +42,7 @@ class Lane {
     if (this.trial.sabotage) rmSync(`${this.world.paths.audit}/head.json`);
     const verified = await this.killer.ask('audit.verify', {});
     this.trial.check('The audit log verifies', verified.result !== undefined, { operations, verified });
-    for (const name of operations) this.trial.figures.push(`${name}: ${grouped(this.landed[name]!)}.`);
+    for (const name of operations) this.trial.figures.push(`${grouped(this.landed[name]!)} in ${name}`);
   }
 
   /** Most of a command's time is Node starting, so four kills in five follow a change on disk. */
@@ -177,7 +177,6 @@ export const kills: Scenario = async (trial) => {
     [hardening, 100],
     [rotation, 150],
   ] as const;
-  trial.figures.push('Kills that landed while the command ran, in');
   await sideBySide(
     lanes.map(([play, full]) =>
       onStage({ hardened: play === rotation, realGh: play === hardening }, async (world) => {
@@ -185,4 +184,6 @@ export const kills: Scenario = async (trial) => {
       }),
     ),
   );
+  const byOperation = trial.figures.splice(0).join(', ');
+  trial.figures.push(`Kills that landed while the command ran: ${byOperation}.`);
 };
