@@ -10,13 +10,15 @@ import { alarmsOf } from '../canary/alarms';
 import { administrativeRequest, decisionFor, isPersonsOwnCommand, record } from '../pipeline';
 import { callersEnvironment } from '../runs/environment';
 import { agentsGit } from '../runs/real-tool';
+import { excuseSlip } from '../runs/slips';
 import { assertKey } from './enrolment';
 
 async function explain(call: Call, [tool = '', ...args]: string[], answers: GitAnswers): Promise<Explanation> {
-  const inspection =
+  const found =
     tool === PROXY_TOOL
       ? (await import('../proxy/request')).inspectWords(args)
       : await inspect({ tool, args, cwd: call.cwd, env: callersEnvironment(call.env), answers }, agentsGit(call.agent));
+  const inspection = found.isSlip ? await excuseSlip({ call, tool, args, inspection: found }) : found;
   const { decision } = await decisionFor({
     call,
     tool,

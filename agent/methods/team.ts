@@ -6,7 +6,7 @@ import { fingerprintOfLine } from '../../src/team/signature';
 import type { Call, Topic } from '../call';
 import { administrativeRequest, authorize } from '../pipeline';
 import { progressOf } from '../team/export';
-import { headersFor, sealHeaders, shownHeader } from '../team/headers';
+import { headersFor, keepHeaders, shownHeader } from '../team/headers';
 import { lacksPack } from '../team/sync';
 import { flag, shape, text, words } from './checks';
 
@@ -65,15 +65,15 @@ export const topic: Topic<keyof TeamApi> = {
       if (off) {
         await authorize(administrativeRequest(call, ['audit', 'export', '--off'], 'stops exporting the audit log'));
         store.changePolicy((policy) => void delete policy.auditExport);
+        keepHeaders(store.vault, undefined);
       } else if (typed !== undefined) {
         const url = collectorUrl(typed);
         headersFor(store.vault, url, headers);
         const args = ['audit', 'export', url, ...headers.flatMap((header) => ['--header', shownHeader(header)])];
-        await authorize(
-          administrativeRequest(call, args, 'sends the audit log, and any secret named here, to that address'),
-        );
-        const sealedHeaders = sealHeaders(store.vault, url, headers);
-        store.changePolicy((policy) => void (policy.auditExport = { url, sealedHeaders }));
+        const why = 'sends the audit log, and any secret named here, to that address';
+        await authorize({ ...administrativeRequest(call, args, why), unshown: headers });
+        keepHeaders(store.vault, { url, lines: headers });
+        store.changePolicy((policy) => void (policy.auditExport = { url }));
       }
       await chores.export();
       chores.wake();

@@ -20,7 +20,7 @@ function describe(push: DestructivePush, changes: RefChange[], done: boolean): U
 function forget({ agent: { store } }: Call, push: DestructivePush): void {
   keepPushes(
     store.vault,
-    destructivePushes(store.vault).filter(({ time }) => time !== push.time),
+    destructivePushes(store.vault).filter(({ time, path }) => time !== push.time || path !== push.path),
   );
 }
 
@@ -37,16 +37,26 @@ function stillChanged(push: DestructivePush, { refs }: RemoteRefs): RefChange[] 
   );
 }
 
+function refuseUnseen(call: Call, push: DestructivePush): never {
+  if (isPersonsOwnCommand(call)) forget(call, push);
+  throw new CwError(
+    'CW_USAGE',
+    `the last forced push or deletion, to ${push.origin}${push.path} at ${push.time}, did not pass the broker, so nothing was restored`,
+    `In ${push.cwd}, \`git reflog --all\` may show the old commit. The person's next \`cw undo\` goes on to the push before.`,
+  );
+}
+
 /** The last push that the server took. Only the person's look may use the login before an approval. */
 async function preview(call: Call): Promise<{ push: DestructivePush; changes: RefChange[] }> {
   for (const push of destructivePushes(call.agent.store.vault)) {
+    if (push.isUnseen) refuseUnseen(call, push);
     const changes = isPersonsOwnCommand(call)
       ? stillChanged(push, await readRemoteRefs(call.agent, push))
       : changesOf(push);
     if (changes.length > 0) return { push, changes };
     forget(call, push);
   }
-  const fix = 'CmdWarden sees the pushes over HTTPS that use a login in the vault.';
+  const fix = 'CmdWarden sees the pushes over HTTPS that use a login in the vault, and those to a folder.';
   throw new CwError('CW_USAGE', 'there is no forced push or deletion to undo', fix);
 }
 

@@ -11,7 +11,7 @@ import { logsRequest } from '../../src/team/otlp';
 import { seal, unseal } from '../../src/vault/seal';
 import type { Agent } from '../agent';
 import { routeTo } from '../broker/route';
-import { headersFor, unsealHeaders } from './headers';
+import { headersFor, keptHeaders } from './headers';
 
 const TIMEOUT_MS = 10_000;
 const TOO_LARGE = 413;
@@ -42,7 +42,7 @@ async function send(agent: Agent, target: AuditExport, rows: AuditRow[]): Promis
   // A value may have come into the vault after its row was written.
   const body = Buffer.from(JSON.stringify(logsRequest(rows, resource, (field) => maskText(vault, field))));
   const { origin, pathname, search, host } = new URL(url);
-  const headers = headersFor(vault, url, unsealHeaders(vault, target));
+  const headers = headersFor(vault, url, keptHeaders(vault, url));
   const answer = await agent.broker.upstream.send({
     origin: new URL(origin),
     route: routeTo(new URL(origin), agent.desktop.env),

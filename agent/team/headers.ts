@@ -1,19 +1,21 @@
 // The collector's headers, as `Name: value` lines in which `cw://NAME` stands for a secret.
 import { HIDDEN } from '../../src/audit/redact';
 import { CwError } from '../../src/diagnostics/error';
-import type { AuditExport } from '../../src/policy/types';
 import { REFERENCES, referencesIn, referenceTo } from '../../src/secrets/reference';
-import { seal, unseal } from '../../src/vault/seal';
 import type { Vault } from '../../src/vault/vault';
 import { mayGoTo } from '../proxy/hosts';
 
-const keyOf = (vault: Vault): Buffer => vault.derivedKey('audit export headers');
+/** Any launcher may list the policy, and a header may hold a key, so they are a record of the vault. */
+const NOTE = 'audit export headers';
 
-export const sealHeaders = (vault: Vault, url: string, lines: string[]): string =>
-  seal(keyOf(vault), url, JSON.stringify(lines));
+export function keepHeaders(vault: Vault, kept: { url: string; lines: string[] } | undefined): void {
+  vault.setNote(NOTE, kept);
+}
 
-export const unsealHeaders = (vault: Vault, { url, sealedHeaders }: AuditExport): string[] =>
-  JSON.parse(unseal(keyOf(vault), url, sealedHeaders).toString()) as string[];
+export function keptHeaders(vault: Vault, url: string): string[] {
+  const kept = vault.note<{ url: string; lines: string[] }>(NOTE);
+  return kept?.url === url ? kept.lines : [];
+}
 
 function partsOf(line: string): [name: string, value: string] {
   const [, name, value] = /^([\w-]+) *[:=] *([!-~][ -~]*)$/.exec(line.trim()) ?? [];

@@ -48,7 +48,10 @@ export const github: ToolSupport = {
     }
     const ssh = agent.store.policy.pins.ssh && agentVariables(run.env, agent.paths);
     const git = { ...ssh, ...(await sealGit(agent, run)) };
-    if (request.tool === 'git') return { base, env: git };
+    if (request.tool === 'git') {
+      const destroys = request.inspection.class === 'destructive';
+      return { base, env: git, finish: destroys ? await (await import('../undo/watch')).watchPush(run) : undefined };
+    }
     const gh = await sealGh(agent, run);
     // After the answer, so that gh starts while the authorities are read.
     setImmediate(() => attempt(() => agent.broker.warmUp(run)));

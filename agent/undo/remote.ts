@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { redactText } from '../../src/audit/redact';
 import { CwError } from '../../src/diagnostics/error';
+import { FOLDER_HOST } from '../../src/git/folder-remote';
 import { FLUSH, packet, packetLines } from '../../src/git/pkt-line';
 import { runGit } from '../../src/git/run';
 import type { RefChange } from '../../src/protocol/api';
@@ -12,6 +13,7 @@ import { basicHeader } from '../broker/headers';
 import { GIT_HTTP_NOTE, type GitHttpSettings, routeTo } from '../broker/route';
 import { loginForGit } from '../runs/hosts';
 import { agentsGit } from '../runs/real-tool';
+import { folderRefs, restoreFolderRefs } from './folder';
 import type { DestructivePush } from './history';
 
 const TIMEOUT_MS = 100_000;
@@ -48,6 +50,11 @@ async function talk(agent: Agent, push: DestructivePush, path: string, body?: Bu
 }
 
 export async function readRemoteRefs(agent: Agent, push: DestructivePush): Promise<RemoteRefs> {
+  if (push.origin === FOLDER_HOST) {
+    const refs = await folderRefs(agent, push.path);
+    if (refs) return { refs, capabilities: [] };
+    throw new CwError('CW_UPSTREAM', `there is no repository at ${push.path} now`, 'Put it back, or mount its disk.');
+  }
   const lines = (await talk(agent, push, 'info/refs?service=git-receive-pack')).filter((line) => !line.startsWith('#'));
   const refs = lines.map((line) => line.replace(/\0.*/s, '').split(' ').reverse() as [ref: string, oid: string]);
   return { refs: new Map(refs), capabilities: lines[0]?.split('\0')[1]?.trim().split(' ') ?? [] };
@@ -60,6 +67,7 @@ export async function restoreRefs(
   remote: RemoteRefs,
   changes: RefChange[],
 ): Promise<void> {
+  if (push.origin === FOLDER_HOST) return restoreFolderRefs(agent, push.path, changes);
   const asked = remote.capabilities.filter((name) => /^(report-status|atomic|object-format=.*)$/.test(name));
   const commands = changes.map(({ ref, now, restored }, index) =>
     packet(`${now ?? '0'.repeat(restored.length)} ${restored} ${ref}${index === 0 ? `\0 ${asked.join(' ')}` : ''}\n`),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { below } from '../common/paths';
 import type { Imports } from '../env/record';
-import type { Policy } from '../policy/types';
+import type { Policy, Rule } from '../policy/types';
 import type { Canary } from '../protocol/canary';
 import { type NamedSecret, recordOf } from '../secrets/types';
 import type { Login, LoginWithSecret } from '../vault/types';
@@ -68,6 +68,16 @@ function withProjectsMoved(records: Records, moved: (path: string) => string): R
   };
 }
 
+/** A rule names a project, and a program that is handed secrets, by its path. */
+function ruleMoved(rule: Rule, moved: (path: string) => string): Rule {
+  const { tool, projects, command } = rule;
+  return {
+    ...rule,
+    ...(projects && { projects: projects.map(moved) }),
+    ...(tool === 'inject' && command && { command: command.map(moved) }),
+  };
+}
+
 /** What a backup becomes in that place. Nothing done there may touch the files of the place that it came from. */
 export function movedTo(place: Place, { place: from, records, policy }: Contents): Restored {
   const launchers = without(policy.launchers, OF_ONE_BOOT);
@@ -79,7 +89,8 @@ export function movedTo(place: Place, { place: from, records, policy }: Contents
   const logins = loginList(records).map((login) => ({ ...login, source: moved(login.source) }));
   const isBesideIt = from.root !== place.root && existsSync(from.root);
   const kept = isBesideIt ? without(records, OF_PROJECT_FILES) : withProjectsMoved(records, moved);
-  return { records: { ...without(kept, OF_ONE_PLACE), logins }, policy: { ...policy, launchers, pins: {} } };
+  const rules = isBesideIt ? policy.rules : policy.rules.map((rule) => ruleMoved(rule, moved));
+  return { records: { ...without(kept, OF_ONE_PLACE), logins }, policy: { ...policy, launchers, rules, pins: {} } };
 }
 
 export function loginsIn({ records }: Restored): LoginWithSecret[] {

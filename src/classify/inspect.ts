@@ -71,7 +71,7 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
   const mayBeShadowed = isAliasable(pack, args[parsed.positions[0] ?? -1]);
   if (parsed.unknownWord === undefined && !mayBeShadowed) return asTyped;
   const alias = await context.alias?.(parsed, args, mayBeShadowed ? 1 : parsed.positions.length);
-  if (!alias) return isSlip(context, parsed) ? { ...asTyped, isSlip: true } : asTyped;
+  if (!alias) return (await isSlip(context, parsed)) ? { ...asTyped, isSlip: true } : asTyped;
   const expanded =
     'why' in alias || depth === MAX_ALIAS_DEPTH
       ? untold(classification.command, 'why' in alias ? alias.why : 'is an alias that never ends')
@@ -80,9 +80,17 @@ async function inspectArguments(pack: Pack, context: ToolContext, args: string[]
   return parsed.unknownWord === undefined ? stricter(expanded, asTyped) : expanded;
 }
 
-function isSlip(context: ToolContext, { command, unknownWord: word }: Parsed): boolean {
-  if (word === undefined || context.hasPlugin?.(word) !== false) return false;
-  return [...command.children.keys()].some((name) => distance(name, word) <= Math.min(2, word.length / 2));
+/** One wrong key, or two in a long word, or letters that changed places. `ship` is another word than `show`. */
+function isMisspelt(name: string, word: string): boolean {
+  const letters = (text: string): string => [...text].sort().join('');
+  const allowed = word.length > 6 || letters(word) === letters(name) ? 2 : 1;
+  return word.length > 1 && distance(name, word) <= allowed;
+}
+
+async function isSlip(context: ToolContext, parsed: Parsed): Promise<boolean> {
+  const { command, unknownWord: word } = parsed;
+  if (word === undefined || ![...command.children.keys()].some((name) => isMisspelt(name, word))) return false;
+  return (await context.hasPlugin?.(word, parsed)) === false;
 }
 
 function untold(command: string[], why: string): Inspection {

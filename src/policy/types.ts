@@ -70,8 +70,6 @@ export interface TeamPolicy {
 
 export interface AuditExport {
   url: string;
-  /** Any launcher may list the policy, and a header may hold a key. */
-  sealedHeaders: string;
 }
 
 /** A Windows account under which a harness's sandbox runs commands. */

@@ -62,7 +62,8 @@ export class SecretStore {
     for (const { name, project } of this.catalogue.values()) {
       if (project && !folders.includes(project)) continue;
       const slips = distance(wanted, name.toUpperCase());
-      const isNear = slips <= Math.max(2, typed.length / 3) || name.toUpperCase().includes(wanted);
+      const isNear =
+        slips <= Math.max(Math.min(2, typed.length - 1), typed.length / 3) || name.toUpperCase().includes(wanted);
       if (isNear && slips < best.slips) best = { name, slips };
     }
     return best.name;

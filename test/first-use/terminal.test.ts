@@ -66,7 +66,18 @@ test.each([
   ['gh pr lst', /unknown command "lst"/],
 ])("the person's slip %s gets the tool's own answer, and no card", async (line, answer) => {
   expect(await typed(line)).toEqual({ status: 1, text: expect.stringMatching(answer) });
+  expect((await typed(`cw explain -- ${line}`)).text).toMatch(/local[^]*allow/);
   expect((await world.terminal.sh(line)).stderr).toContain('CW_NO_GATE');
+  expect(await world.terminal.ok(`cw explain -- ${line}`)).toMatch(/unknown[^]*ask/);
+});
+
+test.each(['git --exec-path=$HOME/libexec pusj', 'git ship'])('%s is no slip, and is asked about', async (line) => {
+  world.write('libexec/git-pusj', '#!/bin/sh\n', 0o755);
+  const { status } = await typed(line, async () => {
+    const { id } = await world.waitForCard(({ state }) => state === 'waiting');
+    await world.terminal.ok(`cw approve ${id}`);
+  });
+  expect(status).toBe(line === 'git ship' ? 1 : 0);
 });
 
 test('a program with a name like a slip is asked about, and the refusal speaks to the person', async () => {

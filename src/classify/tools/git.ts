@@ -2,16 +2,20 @@ import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { readCloneCached } from '../../git/clone-cache';
 import { type Clone, type GitPlace, readClone, readConfig } from '../../git/config';
+import { folderAddress, folderAt } from '../../git/folder-remote';
 import { planPush, type PushRequest } from '../../git/push-target';
 import { defaultBranchOf } from '../../git/refs';
-import { parseRemoteUrl } from '../../git/remote-url';
+import { parseRemoteUrl, type RemoteAddress } from '../../git/remote-url';
 import { defaultRemote, fetchUrl, pushUrls, remotesNamed } from '../../git/remotes';
+import { runGit } from '../../git/run';
 import type { Pack } from '../pack-format';
 import { lastValue, type Parsed } from '../parse';
 import { splitWords } from '../split-words';
 import { movedRefs, namedRepository, reachesFurther } from '../target-data';
 import type { Classification, Invocation, Target } from '../types';
 import type { Expansion, ToolContext } from './tool-context';
+
+type AddressOf = (url: string) => RemoteAddress | undefined | Promise<RemoteAddress | undefined>;
 
 const PLACE_FLAGS = ['git-dir', 'work-tree', 'bare'];
 
@@ -25,7 +29,13 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
   return {
     alias: (parsed, args, wordCount) =>
       wordCount === 1 ? expandAlias(git, invocation, parsed, args) : Promise.resolve(undefined),
-    hasPlugin: (word) => hasProgram(invocation, `git-${word}`),
+    async hasPlugin(word, { globals }) {
+      if (!git || hasProgram(invocation, `git-${word}`) || globals.some(({ name }) => name === 'exec-path'))
+        return true;
+      // git's own folder may hold a command that is newer than the pack.
+      const { status, stdout } = await runGit(git, ['--list-cmds=main'], invocation);
+      return status !== 0 || stdout.toString().split('\n').includes(word);
+    },
     async floor(parsed) {
       if (!isPush(parsed) || parsed.flags.has('dry-run')) return undefined;
       const clone = await cloneOf(parsed);
@@ -46,7 +56,11 @@ export function gitContext(_pack: Pack, invocation: Invocation, git: string | un
       const onlyReads = classification.class === 'read' && !isPush(parsed);
       const clone = await (onlyReads ? readCloneCached(git, placeOf(invocation, parsed)) : cloneOf(parsed));
       if (!clone) return {};
-      return isPush(parsed) ? pushTarget(clone, parsed) : remoteTarget(clone, parsed, classification);
+      if (!isPush(parsed)) return remoteTarget(clone, parsed, classification);
+      return pushTarget(clone, parsed, async (url) => {
+        const folder = await folderAt(git, placeOf(invocation, parsed), url);
+        return folder ? folderAddress(folder) : parseRemoteUrl(url);
+      });
     },
   };
 }
@@ -113,30 +127,29 @@ function pushRequest(parsed: Parsed): PushRequest {
   };
 }
 
-function pushTarget(clone: Clone, parsed: Parsed): Target {
+async function pushTarget(clone: Clone, parsed: Parsed, addressOf: AddressOf): Promise<Target> {
   const { remotes, branches, pushesSubmodules } = planPush(clone, pushRequest(parsed));
   if (pushesSubmodules) return { branches: ['*'] };
-  return { ...commonTarget(clone, remotes, true), branches };
+  return { ...(await commonTarget(clone, remotes, true, addressOf)), branches };
 }
 
-function remoteTarget(clone: Clone, parsed: Parsed, classification: Classification): Target {
+async function remoteTarget(clone: Clone, parsed: Parsed, classification: Classification): Promise<Target> {
   const named = namedRepository(parsed);
   const writes = classification.class !== 'local' && classification.class !== 'read';
   const branches = writes ? movedRefs(parsed) : undefined;
   const remotes = remotesNamed(clone.config, named ?? defaultRemote(clone, writes));
-  return { ...commonTarget(clone, remotes, writes), ...(branches && { branches }) };
+  return { ...(await commonTarget(clone, remotes, writes, parseRemoteUrl)), ...(branches && { branches }) };
 }
 
 /** What all the addresses of these remotes have in common. */
-function commonTarget(clone: Clone, remotes: string[], pushes: boolean): Target {
+async function commonTarget(clone: Clone, remotes: string[], pushes: boolean, addressOf: AddressOf): Promise<Target> {
   const fetched = remotes.map((name) => fetchUrl(clone.config, name));
-  const [first, ...others] = (pushes ? remotes.flatMap((name) => pushUrls(clone.config, name)) : fetched).map(
-    parseRemoteUrl,
-  );
+  const urls = pushes ? remotes.flatMap((name) => pushUrls(clone.config, name)) : fetched;
+  const [first, ...others] = await Promise.all(urls.map(async (url) => addressOf(url)));
   if (!first || others.some((other) => other?.host !== first.host)) return {};
   if (others.some((other) => other?.repo !== first.repo)) return { host: first.host };
   // The remote's HEAD was learned from where it fetches, which need not be where it pushes.
-  const known = parseRemoteUrl(fetched[0] ?? '')?.repo === first.repo;
+  const known = fetched[0] === urls[0] || (await addressOf(fetched[0] ?? ''))?.repo === first.repo;
   const defaultBranch = known ? defaultBranchOf(clone, remotes[0] ?? '') : undefined;
   return { ...first, ...(defaultBranch && { defaultBranch }) };
 }

@@ -11,7 +11,7 @@ export interface ToolContext {
   /** The alias that the first `wordCount` command words name, if there is one. */
   alias?(parsed: Parsed, args: string[], wordCount: number): Promise<Expansion | undefined>;
   /** Whether the tool would hand this word to a program of the user's. Only where that is all that could take it. */
-  hasPlugin?(word: string): boolean;
+  hasPlugin?(word: string, parsed: Parsed): boolean | Promise<boolean>;
   /** The command with the flags that config adds to it. */
   withDefaults?(parsed: Parsed): Promise<Parsed>;
   /** The class that config gives the command at the least. */

@@ -55,3 +55,43 @@ test('it refuses when the ref has moved since, and passes over a push that the s
   expect(await terminal.sh('cw undo --yes')).toMatchObject(refusedWith('CW_MOVED'));
   expect(repository.refs()).toEqual(moved);
 });
+
+test('a remote that is a folder has grants and undo like any other', async () => {
+  const { world, terminal, harness } = await start();
+  await terminal.ok(
+    'git init -q --bare ~/"My Disk.git" && git init -q --bare ~/other.git && git remote set-url origin "../My Disk" && ' +
+      'git push -q origin HEAD:refs/heads/main HEAD:refs/heads/old && mkdir below',
+  );
+  await terminal.ok(`cw grant ${harness.key} --repo . --branch 'agent/*' --for 1h`);
+  await harness.ok('git -C below push -q origin HEAD:refs/heads/agent/one');
+  await harness.ok(['git', 'push', '-q', `file://${world.home}/My%20Disk.git`, 'HEAD:refs/heads/agent/two']);
+  for (const elsewhere of ['origin HEAD:refs/heads/next', '~/other.git HEAD:refs/heads/agent/one'])
+    expect(await harness.sh(`git push ${elsewhere}`)).toMatchObject(refusedWith('CW_NO_GATE'));
+
+  const refs = () => terminal.ok('git -C ~/"My Disk.git" for-each-ref');
+  const before = await refs();
+  expect((await approvedOnce(world, harness, 'git push origin +HEAD~1:main :old')).status).toBe(0);
+  await terminal.ok('git commit -q --allow-empty -m Next');
+  expect((await approvedOnce(world, harness, 'git push -f origin HEAD:agent/one')).status).toBe(0);
+  await terminal.ok('git -C ~/"My Disk.git" branch -f agent/one agent/two');
+  expect(await harness.sh('cw undo --yes')).toMatchObject(refusedWith('CW_NO_GATE'));
+  expect(await terminal.ok('cw undo --yes')).toMatch(/My Disk at[^]*Restored main, old/);
+  expect(await refs()).toBe(before);
+});
+
+test('it does not take an earlier push for one that went round the broker', async () => {
+  const { world, github, terminal } = await start();
+  const repository = github.repository('acme/widgets');
+  const before = repository.refs();
+  await approvedOnce(world, terminal, 'git push origin :feature');
+  const deleted = repository.refs();
+  world.write('fake-ssh', '#!/bin/sh\nfor last; do :; done\ncd && exec sh -c "git ${last#git-}"\n', 0o755);
+  world.env.GIT_SSH = world.path('fake-ssh');
+  await terminal.ok('git init -q --bare ~/far.git && git push -q far.example:far.git HEAD:refs/heads/old');
+  expect((await approvedOnce(world, terminal, 'git push far.example:far.git :old')).status).toBe(0);
+
+  expect((await terminal.sh('cw undo --yes')).stderr).toMatch(/far.example\/far .*did not pass the broker/);
+  expect(repository.refs()).toEqual(deleted);
+  await terminal.ok('cw undo --yes');
+  expect(repository.refs()).toEqual(before);
+});

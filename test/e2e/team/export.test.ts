@@ -1,8 +1,10 @@
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { json } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { PASSPHRASE, waitFor, worlds } from '../../rig';
+import { requestIdIn } from '../gate/setup';
 import { expectRefusal, hardened } from '../shim/support';
 
 const startWorld = worlds();
@@ -84,4 +86,25 @@ test("a sign-in page takes no rows, a size limit loses none, and a header's key 
   expect([...keys]).toEqual(['typed-in-the-clear']);
   expect(world.filesHolding('typed-in-the-clear')).toEqual([]);
   expect(JSON.stringify([sent, await world.cwJson('policy list')])).not.toContain('typed-in-the-clear');
+});
+
+test("an approval is for one header's value, and a restored vault goes on sending it", async () => {
+  const world = await hardened(await startWorld());
+  const { terminal } = world;
+  const keys = [];
+  const port = await world.listen(
+    createServer((request, response) => (keys.push(request.headers['x-team']), response.end('{}'))),
+  );
+  const start = (key) => `cw audit export http://127.0.0.1:${port} --header 'X-Team: ${key}'`;
+  const harness = await world.enroll(world.harness());
+  await terminal.ok(`cw approve ${requestIdIn(await harness.sh(start('approved')))}`);
+  expectRefusal(await harness.sh(start('another')), 'CW_NO_GATE');
+  await harness.ok(start('approved'));
+
+  await terminal.ok('cw backup ~/vault.backup --stdin && cw agent stop', { input: PASSPHRASE });
+  rmSync(world.paths.root, { recursive: true });
+  await world.newHome('.cmdwarden');
+  keys.length = 0;
+  await terminal.ok('cw restore ~/vault.backup --stdin && cw audit export', { input: PASSPHRASE });
+  expect(new Set(keys)).toEqual(new Set(['approved']));
 });

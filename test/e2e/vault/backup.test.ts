@@ -26,6 +26,8 @@ beforeAll(async () => {
   await terminal.ok('cw env import .env && cw canary plant --file .env --name SPARE_TOKEN', {
     cwd: world.path('shop'),
   });
+  world.write('shop/deploy.sh', '#!/bin/sh\n', 0o755);
+  await terminal.ok('cw policy allow inject ./deploy.sh --secret SHOP_TOKEN', { cwd: world.path('shop') });
   await terminal.ok(`cw policy set ${terminal.key} '*' full`);
   file = `${world.env.TMPDIR}/my vault.backup`;
   await terminal.ok(['cw', 'backup', file, '--stdin'], { input });
@@ -155,7 +157,7 @@ test('after the loss of the whole folder, a restore in the same place can still 
   expect(world.snapshot(['.cmdwarden', '.config/gh', 'app', 'shop', '.local', '.cache'])).toEqual(stock);
 });
 
-test("on another machine, a project's secrets and its .env follow the home folder", async () => {
+test("on another machine, a project's secrets, rules and .env follow the home folder", async () => {
   await terminal.ok('cw agent stop');
   rmSync(world.paths.root, { recursive: true });
   const { options } = await newHome('next laptop');
@@ -163,6 +165,7 @@ test("on another machine, a project's secrets and its .env follow the home folde
   renameSync(world.path('shop'), shop);
   await terminal.ok(['cw', 'restore', file, '--stdin'], options);
   expect(`SHOP_TOKEN=${await terminal.ok('cw read SHOP_TOKEN', { ...options, cwd: shop })}\n`).toBe(DOTENV);
+  await harness.ok('cw inject +SHOP_TOKEN -- ./deploy.sh', { ...options, cwd: shop });
   await terminal.ok('cw uninstall --yes --keep-data', options);
   expect(world.read(`${shop}/.env`)).toBe(DOTENV);
 });
