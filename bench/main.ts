@@ -14,6 +14,7 @@ import { network } from './sections/network';
 import { packs } from './sections/packs';
 import { peers } from './sections/peers';
 import { proxy } from './sections/proxy';
+import { run as guardedRun } from './sections/run';
 import { scale } from './sections/scale';
 import { scan } from './sections/scan';
 import { secrets } from './sections/secrets';
@@ -32,6 +33,7 @@ const SECTIONS: Record<string, Section> = {
   mcp,
   scan,
   secrets,
+  run: guardedRun,
   console: desktopConsole,
   scale,
 };

@@ -13,7 +13,7 @@ import { noteGuarded } from '../guard/own-token';
 import { addRunRules, dropEndedRules } from '../guard/rules';
 import { injectRule } from '../inject/rule';
 import { administrativeRequest, isPersonsOwnCommand } from '../pipeline';
-import { makeHarnessFolder } from '../runs/private-folder';
+import { harnessFolders } from '../runs/private-folder';
 import { listOf, none, shape, text, words } from './checks';
 import { withProjects } from '../secrets/rule-projects';
 import { authorizeOrEnrol, enrol, firstTerminal } from './enrolment';
@@ -83,7 +83,7 @@ async function start(call: Call, { harness, secrets, allowed }: Start['params'])
   ensureRunner({ paths: agent.paths, build: thisBuild() });
   const socket = await agent.broker.openGhChannel();
   agent.launchers.markAhead(key, caller.chain[0]);
-  return { variables, socket, folder: makeHarnessFolder(agent.paths, caller.chain[0]) };
+  return { variables, socket, ...harnessFolders(call) };
 }
 
 export const topic: Topic<keyof GuardApi> = {

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { createHash, randomBytes } from 'node:crypto';
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { attempt } from '../../src/diagnostics/error';
 import type { HomePaths } from '../../src/home/paths';
 import { isAlive, platform } from '../../src/platform';
@@ -8,6 +8,8 @@ import type { ProcessId } from '../../src/platform/types';
 import type { Call } from '../call';
 
 const CHECK_MS = 1000;
+const checks = new Set<() => void>();
+process.on('exit', () => checks.forEach((check) => check()));
 
 const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 const remove = (path: string): void => attempt(() => rmSync(path, { recursive: true }));
@@ -39,16 +41,32 @@ export function makeFolderFor({ agent: { paths }, caller }: Call): string {
   return parent ? mkdtempSync(join(parent, 'command-')) : makePrivateFolder(paths);
 }
 
-/** The one folder in memory that a confined harness shares with the agent. It ends with the harness. */
-export function makeHarnessFolder(paths: HomePaths, harness: ProcessId): string {
-  const folder = harnessFolder(paths, harness);
-  if (!isOwnFolder(folder)) mkdirSync(folder, { mode: 0o700 });
-  const timer = setInterval(() => {
+/** Also when the agent stops before it has looked again. */
+function whenEnded(harness: ProcessId, tidy: () => void): void {
+  const check = (): void => {
     if (isAlive(harness)) return;
+    checks.delete(check);
     clearInterval(timer);
+    tidy();
+  };
+  const timer = setInterval(check, CHECK_MS).unref();
+  checks.add(check);
+}
+
+/**
+ * `folder` is the one in memory that a confined harness shares with the agent, and ends with the harness. So does
+ * `temporary`, which `cw run` makes if it has to, unless a file is left there.
+ */
+export function harnessFolders({ agent: { paths }, caller, cwd, env }: Call): { folder: string; temporary: string } {
+  const [harness] = caller.chain;
+  const folder = harnessFolder(paths, harness);
+  const temporary = resolve(cwd, env.TMPDIR || '/tmp', `cw-run-${randomBytes(4).toString('hex')}`);
+  if (!isOwnFolder(folder)) mkdirSync(folder, { mode: 0o700 });
+  whenEnded(harness, () => {
     remove(folder);
-  }, CHECK_MS).unref();
-  return folder;
+    attempt(() => rmdirSync(temporary));
+  });
+  return { folder, temporary };
 }
 
 /** Removes what ended harnesses left, and an earlier agent of this home that was killed together with a shim. */

@@ -37,10 +37,15 @@ const resolved = (paths: (string | undefined)[]): string[] => [
   ...new Set(paths.flatMap((path) => (path ? [resolvedPath(path)] : []))),
 ];
 
+/** Where a `.git` file says that the repository's data is. */
+export function gitFolderOf(dotGit: string): string | undefined {
+  const target = /^gitdir: (.+)/.exec(attempt(() => readText(dotGit)) ?? '')?.[1]?.trim();
+  return target && resolvedPath(resolve(dirname(dotGit), target));
+}
+
 /** A worktree's data lies in its main repository. `.git` can be rewritten from inside, so that must point back. */
 function sharedRepository(dotGit: string): string[] {
-  const target = /^gitdir: (.+)/.exec(attempt(() => readText(dotGit)) ?? '')?.[1]?.trim();
-  const gitDir = target && resolvedPath(resolve(dirname(dotGit), target));
+  const gitDir = gitFolderOf(dotGit);
   if (!gitDir) return [];
   const back = attempt(() => readText(join(gitDir, 'gitdir')))?.trim();
   if (back && basename(dirname(gitDir)) === 'worktrees' && resolvedPath(resolve(gitDir, back)) === dotGit)
@@ -127,7 +132,9 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
   const isOpen = (path: string): boolean => !credentials.hidden.some((closed) => isWithin(path, closed));
   // The home folder is never writable whole: a new start-up file could be put there.
   const inHome = [...project, ...write].some((folder) => isWithin(home, folder)) ? entriesOf(home) : [];
-  const plain = inHome.filter((path) => !basename(path).startsWith('.') && !lstatSync(path).isSymbolicLink());
+  const plain = inHome.filter(
+    (path) => !/^\.(?!git$)/.test(basename(path)) && attempt(() => !lstatSync(path).isSymbolicLink()),
+  );
   const temporary = resolved([...TEMPORARY, tmpdir()]);
   const scratch = [...temporary, ...resolved([env.XDG_CACHE_HOME, ...cachesIn(home)])];
   const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));

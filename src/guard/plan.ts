@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { splitWords } from '../classify/split-words';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
@@ -9,13 +9,14 @@ import type { Profile } from '../harnesses/types';
 import type { HomePaths } from '../home/paths';
 import { findProgram } from '../inject/command';
 import { chooseConfinement } from '../platform/confinement';
-import { resolvedPath } from '../platform/confinement/paths';
+import { accessIn, resolvedPath } from '../platform/confinement/paths';
 import type { Boundary, Confinement } from '../platform/confinement/types';
 import { kindOfSetting } from '../scan/find-secrets';
 import { isSecretName } from '../secrets/reference';
 import { adapterOf, ownPlaces, startOf } from './adapters';
-import { boundaryFor, projectFolders } from './boundary';
+import { boundaryFor, gitFolderOf, projectFolders } from './boundary';
 import { hostsFor } from './services';
+import { isVaultClosed } from './status';
 
 export interface Options {
   harness: string;
@@ -82,6 +83,10 @@ export function confinementFor(
   values: string[],
 ): GuardPlan['confinement'] {
   if (!options.confine) return null;
+  if (isVaultClosed(paths) && 'cause' in chooseConfinement()) {
+    const fix = 'Add --no-confine: the harness then stays confined as this shell is.';
+    throw new CwError('CW_NO_CONFINEMENT', 'this shell is confined already, and no second sandbox starts in it', fix);
+  }
   const confinement = systemConfinement();
   const { allowRead: read, allowWrite: write, allowSockets: sockets } = options;
   const missing = [...read, ...write, ...sockets].find((path) => !existsSync(path));
@@ -92,10 +97,14 @@ export function confinementFor(
   const boundary = boundaryFor({ paths, env, project, own, read, write, sockets, values, usual: confinement.usual() });
   const [folder = ''] = project;
   const isClosed = !confinement.takesNewFiles(boundary, folder);
+  const gitFolder = gitFolderOf(join(folder, '.git'));
   const remarks = [
     confinement.shortfall,
     isClosed &&
       `No new file can be made directly in ${tilde(folder, env)}, which holds protected ones. Start in a project's own folder.`,
+    gitFolder &&
+      accessIn(boundary)(gitFolder) !== 'write' &&
+      `It cannot commit: this repository's data is in ${tilde(gitFolder, env)}. Open that with --allow-write.`,
   ];
   return { by: confinement.name, project, boundary, remarks: remarks.filter((line) => typeof line === 'string') };
 }

@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, writeFileSync, writeSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { Environment } from '../classify/types';
 import { call } from '../cli/client';
@@ -47,18 +46,21 @@ function makeOwnPlaces(profile: Profile, env: Environment): void {
     if (!existsSync(file)) attempt(() => writeFileSync(file, '{}\n', { mode: 0o600, flag: 'wx' }));
 }
 
-function confinedVariables(boundary: Boundary, env: Environment): Environment {
+/** Makes it and adds it to the boundary, where the usual temporary folder will not do. */
+function ownTemporary(boundary: Boundary, path: string): Environment {
+  const confinement = systemConfinement();
+  const folder = resolvedPath(path);
+  if (!confinement.needsOwnTemporary && confinement.takesNewFiles(boundary, dirname(folder))) return {};
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const paths of [boundary.writable, boundary.sockets]) paths.push(folder);
+  return { TMPDIR: folder, CLAUDE_CODE_TMPDIR: folder };
+}
+
+function withoutDesktop(boundary: Boundary, env: Environment): Environment {
   const agent = env.SSH_AUTH_SOCK && resolvedPath(env.SSH_AUTH_SOCK);
   const isReachable = agent && boundary.sockets.some((folder) => isWithin(agent, folder));
   const gone = [...DESKTOP_VARIABLES, ...(isReachable ? [] : ['SSH_AUTH_SOCK'])];
-  const confinement = systemConfinement();
-  const needsOwn = confinement.needsOwnTemporary || !confinement.takesNewFiles(boundary, resolvedPath(tmpdir()));
-  const temporary = needsOwn && resolvedPath(mkdtempSync(join(tmpdir(), 'cw-run-')));
-  if (temporary) for (const paths of [boundary.writable, boundary.sockets]) paths.push(temporary);
-  return {
-    ...Object.fromEntries(gone.map((name) => [name, undefined])),
-    ...(temporary && { TMPDIR: temporary, CLAUDE_CODE_TMPDIR: temporary }),
-  };
+  return Object.fromEntries(gone.map((name) => [name, undefined]));
 }
 
 /** Turns this process into the harness, so that the terminal, signals and exit status are its own. */
@@ -68,7 +70,7 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   await ensureVault(paths);
   const proxy = shellVariables(paths, await call(paths, 'proxy.start', {}), env);
   const secrets = plan.replaced.map((each) => ({ ...each, value: env[each.variable] ?? '' }));
-  const { variables, socket, folder } = await call(paths, 'guard.start', {
+  const { variables, socket, folder, temporary } = await call(paths, 'guard.start', {
     harness: profile.id,
     secrets,
     allowed: plan.allowed,
@@ -100,8 +102,9 @@ export async function startGuarded(paths: HomePaths, options: Options, plan: Gua
   );
   if (process.stderr.isTTY) say(startNotice(plan, env));
   if (confined) {
-    Object.assign(changes, confinedVariables(confined.boundary, { ...env, ...changes }));
-    argv = systemConfinement().enter(confined.boundary, { argv, env: { ...env, ...changes }, folder });
+    const { boundary } = confined;
+    Object.assign(changes, withoutDesktop(boundary, { ...env, ...changes }), ownTemporary(boundary, temporary));
+    argv = systemConfinement().enter(boundary, { argv, env: { ...env, ...changes }, folder });
   }
   const cause = platform.replaceProcess(argv, changes);
   const fix = "Check the program, and a script's first line, such as #!/bin/sh.";

@@ -9,7 +9,8 @@ export interface GuardStatus {
   harness: string | null;
 }
 
-function isVaultClosed({ vault }: HomePaths): boolean {
+/** As it is for a confined program. */
+export function isVaultClosed({ vault }: HomePaths): boolean {
   try {
     closeSync(openSync(vault, 'r'));
     return false;

@@ -62,6 +62,14 @@ describe.each(ARRANGEMENTS)('confined by $by', (kernel) => {
     ]);
   });
 
+  test('a server that it starts on loopback answers outside', async () => {
+    const server =
+      's=socket.create_server(("127.0.0.1",0)); print(s.getsockname()[1],flush=True); s.accept()[0].send(b"hi")';
+    const running = world.terminal.start(command(python(`import socket; ${server}`)));
+    await running.waitForStdout('\n');
+    expect(await world.terminal.ok(['bash', '-c', `cat </dev/tcp/127.0.0.1/${running.stdout.trim()}`])).toBe('hi');
+  });
+
   test('what it leaves running goes on, marked, and nothing else is left', async () => {
     const later =
       'until [ -e gone ]; do sleep 0.05; done; curl -s $HTTPS_PROXY; echo curl $? >left; cw whoami --json >>left';

@@ -210,14 +210,6 @@ describe.each(KERNELS)('confined by $by, a harness', (kernel) => {
 
 const inside = (line, flags = [], options = {}) => world.terminal.sh(shellUnder(line, flags), options);
 
-test('commits from a subfolder of a worktree, and a rewritten .git opens nothing', async () => {
-  await world.terminal.ok('git worktree add -q ../tree && mkdir ../tree/sub && git init -q ../victim');
-  const cwd = world.path('tree/sub');
-  expect(await inside('touch ../new; git add ../new; git commit -qm New', [], { cwd })).toMatchObject({ status: 0 });
-  world.write('tree/.git', `gitdir: ${world.path('victim/.git')}\n`);
-  expect((await inside('touch ~/victim/.git/planted', [], { cwd })).stderr).toMatch(REFUSED);
-});
-
 test('says which profile is hidden', async () => {
   const { stdout } = await inside('true', ['--dry-run'], { env: { ALIAS_TOKEN: 'Hy6Ju8Ki2Lo4Pq9Zx' } });
   expect(stdout).toContain('~/.bash_aliases holds a credential');

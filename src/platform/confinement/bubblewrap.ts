@@ -25,24 +25,26 @@ const HOME_SOCKETS = [
   '.cache/at-spi',
   '.cache/ibus',
 ];
+const OUTSIDE = '/dev/outside';
 const LATE_SOCKETS =
   'On this kernel it has a /tmp of its own, and can reach a socket that you make later in a folder that it sees.';
 
 const isSocket = (path: string): boolean => attempt(() => lstatSync(path).isSocket()) ?? false;
 
-function command(bwrap: string, landlock: number, mounts: string[]): string[] {
+function namespaces(bwrap: string, landlock: number, mounts: string[]): Pick<RunnerOptions, 'bwrap' | 'outside'> {
   const isolation = ['--unshare-pid', '--as-pid-1', '--proc', '/proc', '--unshare-net'];
-  return [
+  const command = [
     ...[bwrap, '--unshare-ipc', '--cap-drop', 'ALL', '--ro-bind', '/', '/', '--dev', '/dev'],
     ...(landlock < SINCE_VERSION.scopes ? isolation : []),
     ...mounts,
-    ...['--', runnerPath(), '--hold'],
+    ...['--bind', '/', OUTSIDE, '--', runnerPath(), '--hold'],
   ];
+  return { bwrap: command, outside: [OUTSIDE] };
 }
 
 export function trialOptions(bwrap: string, landlock: number): RunnerOptions {
   // `--perms` is the newest of the flags that are used.
-  return { bwrap: command(bwrap, landlock, ['--perms', '0', '--dir', '/dev/trial']), landlock: [] };
+  return { ...namespaces(bwrap, landlock, ['--perms', '0', '--dir', '/dev/trial']), seal: ['/dev'], landlock: [] };
 }
 
 /** Those beside a listed one count too, since a socket is listed under the name that it was made with. */
@@ -128,17 +130,14 @@ export function bubblewrap(bwrap: string, landlock: number): Confinement {
       accessIn(boundary)(folder) === 'write' && !mustRebuild(boundary, folder, 'write'),
 
     enter(boundary, entry) {
-      const mounts = [
-        ...mountsFor(viewOf(boundary, entry, landlock)),
-        ...devices(),
-        ...ownSshSettings('/etc/ssh/ssh_config', entry.folder),
-      ];
+      const { args, later } = mountsFor(viewOf(boundary, entry, landlock), runnerPath());
+      const mounts = [...args, ...devices(), ...ownSshSettings('/etc/ssh/ssh_config', entry.folder)];
       const grants = {
         read: ['/'],
         write: [...boundary.writable, entry.folder, '/dev', '/dev/console'],
         connect: boundary.sockets,
       };
-      const options = { bwrap: command(bwrap, landlock, mounts), landlock: featuresOf(landlock), ...grants };
+      const options = { ...namespaces(bwrap, landlock, mounts), ...later, landlock: featuresOf(landlock), ...grants };
       return confinedCommand(options, entry.argv);
     },
   };

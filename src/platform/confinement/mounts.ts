@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { attempt } from '../../diagnostics/error';
-import { type Access, accessIn, entriesOf, stepToward } from './paths';
+import { type Access, accessIn, entriesOf, foldersAbove, stepToward } from './paths';
 import type { Boundary } from './types';
 
 export interface View extends Boundary {
@@ -12,9 +12,15 @@ export interface View extends Boundary {
   isWanted(path: string): boolean;
 }
 
+/** bubblewrap's arguments, and what the runner mounts after it. */
+export interface Mounts {
+  args: string[];
+  later: { bind: string[]; 'bind-read': string[]; seal: string[] };
+}
+
 const SHARED_MEMORY = '/dev/shm';
 
-const factsOf = (path: string) => attempt(() => lstatSync(path));
+const factsOf = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 const beneath = (paths: string[], folder: string): string[] =>
   paths.filter((path) => path.startsWith(folder === '/' ? folder : `${folder}/`));
 
@@ -29,10 +35,12 @@ export function mustRebuild({ hidden, frozen }: Boundary, folder: string, access
   );
 }
 
-/** bubblewrap's arguments for a view, on top of a root that is read-only throughout. */
-export function mountsFor(view: View): string[] {
+/** A view, on top of a root that is read-only throughout. `needed` is the program that bubblewrap itself starts. */
+export function mountsFor(view: View, needed: string): Mounts {
+  const later: Mounts['later'] = { bind: [], 'bind-read': [], seal: [] };
   const accessOf = accessIn({ ...view, hidden: [...view.hidden, ...view.covered] });
   const rules = [...new Set([view.hidden, view.covered, view.shown, view.writable, view.frozen].flat())];
+  const withRulesBelow = new Set([...rules.flatMap(foldersAbove), needed]);
 
   /** `given` is what the mount above allows here, or nothing in a rebuilt folder. */
   function visit(path: string, given: Access | undefined, inherited: string[]): string[] {
@@ -41,6 +49,11 @@ export function mountsFor(view: View): string[] {
     if (facts.isSymbolicLink()) return given ? [] : ['--symlink', readlinkSync(path), path];
     const access = accessOf(path);
     const bind = [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
+    // The entries of a home can be thousands.
+    if (!given && access !== 'hidden' && !withRulesBelow.has(path) && later.seal.includes(dirname(path))) {
+      later[access === 'write' ? 'bind' : 'bind-read'].push(path);
+      return [];
+    }
     // Such a mount opens no device, so even root is refused.
     if (!facts.isDirectory())
       return access === 'hidden' ? ['--ro-bind', '/dev/null', path] : access === given ? [] : bind;
@@ -59,7 +72,11 @@ export function mountsFor(view: View): string[] {
       return ['--perms', '0111', ...(given ? ['--tmpfs', path, ...seal] : ['--dir', path])];
     }
     if (access === 'write' && view.apart.includes(path)) return rebuilt(entriesOf(path).filter(view.isWanted));
-    if (path !== '/' && mustRebuild(view, path, access)) return [...rebuilt(entriesOf(path)), ...seal];
+    if (path !== '/' && mustRebuild(view, path, access)) {
+      if (!view.frozen.includes(path)) return [...rebuilt(entriesOf(path)), ...seal];
+      later.seal.push(path);
+      return rebuilt(entriesOf(path));
+    }
     const below = [...new Set(stepsTo(inside))].flatMap((step) => visit(step, access, inside));
     // A mount cannot be renamed, which would take what it holds away from its path.
     const isPinned = given === 'write' && below.length > 0;
@@ -69,5 +86,6 @@ export function mountsFor(view: View): string[] {
   // `/dev` is new, and so is the memory that programs share there.
   const wanted = beneath(rules, SHARED_MEMORY).filter((path) => accessOf(path) !== 'hidden');
   const inMemory = new Set(wanted.map((path) => stepToward(path, SHARED_MEMORY)));
-  return [...visit('/', 'read', rules), ...[...inMemory].flatMap((path) => visit(path, undefined, rules))];
+  const args = [...visit('/', 'read', rules), ...[...inMemory].flatMap((path) => visit(path, undefined, rules))];
+  return { args, later };
 }

@@ -1,17 +1,20 @@
-import { readdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { attempt } from '../../diagnostics/error';
 import type { Boundary } from './types';
 
-/** Whether the path is that folder, or lies beneath it. */
+const prefixOf = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
+
+/** Whether the path is that folder, or lies beneath it. Both are in normal form. */
 export function isWithin(path: string, folder: string): boolean {
-  return join(path, sep).startsWith(join(folder, sep));
+  return path === folder || path.startsWith(prefixOf(folder));
 }
 
 /** Through every link, also where its end does not exist yet. */
 export function resolvedPath(path: string): string {
   const full = resolve(path);
-  const real = attempt(() => realpathSync.native(full));
+  // Most are missing, and an exception is slow.
+  const real = existsSync(full) ? attempt(() => realpathSync.native(full)) : undefined;
   return real ?? (dirname(full) === full ? full : join(resolvedPath(dirname(full)), basename(full)));
 }
 
@@ -20,9 +23,14 @@ export function entriesOf(folder: string): string[] {
   return (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 }
 
+export function foldersAbove(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+}
+
 /** The entry of the folder that is, or leads to, the path. */
 export function stepToward(path: string, folder: string): string {
-  return join(folder, relative(folder, path).split(sep)[0] ?? '');
+  const end = path.indexOf(sep, prefixOf(folder).length);
+  return end < 0 ? path : path.slice(0, end);
 }
 
 export type Access = 'hidden' | 'read' | 'write';

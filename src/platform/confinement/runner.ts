@@ -4,6 +4,11 @@ import { buildFile } from '../addon';
 export interface RunnerOptions {
   /** The command that builds the namespaces. */
   bwrap?: string[];
+  /** Where that puts the real root, from which the runner mounts the next two. Then it makes `seal` read-only. */
+  outside?: string[];
+  bind?: string[];
+  'bind-read'?: string[];
+  seal?: string[];
   /** What Landlock governs, and then the paths that it grants. */
   landlock: string[];
   read?: string[];

@@ -1,7 +1,6 @@
 import { existsSync, fstatSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { attempt } from '../../diagnostics/error';
-import { accessIn, entriesOf, isWithin } from './paths';
+import { accessIn, entriesOf, foldersAbove, isWithin } from './paths';
 import type { Boundary, Confinement, Obstacle } from './types';
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
@@ -29,10 +28,6 @@ const USE_DEVICE = 'file-read-data file-write-data file-ioctl';
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&')}"`;
 const beneath = (path: string): string => `(subpath ${quoted(path)})`;
-
-function foldersAbove(path: string): string[] {
-  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
-}
 
 /**
  * Of the rules for one operation the last that matches wins, so each goes after those of the folders above it. One that

@@ -5,6 +5,7 @@ mod broker;
 mod descriptors;
 mod filter;
 mod landlock;
+mod mounts;
 mod namespaces;
 mod supervise;
 
@@ -61,7 +62,7 @@ fn confine(options: &Options, start: impl FnOnce() -> i32) -> io::Result<i32> {
         let holder = namespaces::Holder::start(program, args)?;
         let isolates = args.contains(&OsStr::new("--unshare-pid"));
         let broker = if isolates { Some(broker::start(&holder)?) } else { None };
-        holder.join(isolates)?;
+        holder.join(isolates, || mounts::finish(options))?;
         if let Some(broker) = broker {
             // Only a child can be in the new PID namespace.
             if let Some(status) = supervise::fork()? {

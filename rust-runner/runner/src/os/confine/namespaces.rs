@@ -11,10 +11,14 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
+/// From linux/nsfs.h.
+const NS_GET_USERNS: u32 = 0xb701;
+
 /// It ends when every copy of `line` is closed.
 pub struct Holder {
     pub line: UnixStream,
     process: OwnedFd,
+    mounts: OwnedFd,
 }
 
 /// Goes on in a child that has left the caller's session, and whose parent ends.
@@ -42,18 +46,26 @@ impl Holder {
         let errors = child.stderr.take();
         // The wait fails if the caller ignores SIGCHLD, which does no harm.
         let _ = child.wait();
-        match descriptors::receive(&line) {
-            Some(process) => Ok(Holder { line, process }),
+        match descriptors::receive(&line).zip(descriptors::receive(&line)) {
+            Some((process, mounts)) => Ok(Holder { line, process, mounts }),
             None => Err(io::Error::other(errors.map(io::read_to_string).transpose()?.unwrap_or_default().trim())),
         }
     }
 
-    pub fn join(self, isolates: bool) -> io::Result<()> {
+    /// `mount` runs on the way in, where mounts can still be changed.
+    pub fn join(self, isolates: bool, mount: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let folder = std::env::current_dir()?;
         // SAFETY: takes no pointers.
         unsafe {
             // For root, bubblewrap makes no user namespace.
             let user = if libc::getuid() == 0 { 0 } else { libc::CLONE_NEWUSER };
+            // For others it makes two, and the outer one owns the mounts.
+            if user != 0 {
+                let outer = owned(libc::ioctl(self.mounts.as_raw_fd(), NS_GET_USERNS as _))?;
+                checked(libc::setns(outer.as_raw_fd(), user))?;
+            }
+            checked(libc::setns(self.mounts.as_raw_fd(), libc::CLONE_NEWNS))?;
+            mount()?;
             let isolating = if isolates { libc::CLONE_NEWPID | libc::CLONE_NEWNET } else { 0 };
             checked(libc::setns(self.process.as_raw_fd(), libc::CLONE_NEWNS | libc::CLONE_NEWIPC | user | isolating))?;
         }
@@ -71,6 +83,7 @@ pub fn hold() -> io::Result<()> {
         // Orphans are then reaped by the kernel.
         libc::signal(libc::SIGCHLD, libc::SIG_IGN);
         descriptors::send(&line, &owned(libc::syscall(libc::SYS_pidfd_open, libc::getpid(), 0))?)?;
+        descriptors::send(&line, &std::fs::File::open("/proc/self/ns/mnt")?.into())?;
         let mut signal = [0];
         while line.read_exact(&mut signal).is_ok() {
             // A group that began outside has no number in here.
