@@ -2,6 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { thisBuild } from '../cli/build';
 import { attempt, CwError } from '../diagnostics/error';
 import { userHome } from '../harden/user-files';
 import { readText } from '../home/files';
@@ -118,6 +119,10 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
     const fix = 'Start it in your project, and name no path in there.';
     throw new CwError('CW_USAGE', `${forbidden} is part of CmdWarden's own files`, fix);
   }
+  if (write.includes('/'))
+    throw new CwError('CW_USAGE', 'it cannot be confined and write everywhere', 'Name a folder, or add --no-confine.');
+  // A container's shell starts in the root, which holds the system and its devices.
+  const opened = project.filter((folder) => folder !== '/');
   const startup = resolved([env.ZDOTDIR, env.ENV, env.BASH_ENV, ...STARTUP_FILES.map((path) => join(home, path))]);
   const credentials = credentialPaths(home, env);
   credentials.hidden.push(...startup.filter((path) => holdsAny(path, needs.values)));
@@ -137,6 +142,11 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
   );
   const temporary = resolved([...TEMPORARY, tmpdir()]);
   const scratch = [...temporary, ...resolved([env.XDG_CACHE_HOME, ...cachesIn(home)])];
+  // CmdWarden's package, and the settings that hold fish's profile, may lie in a temporary folder.
+  const elsewhere = resolved([dirname(thisBuild().dir), env.XDG_CONFIG_HOME]).filter(
+    (path) =>
+      existsSync(path) && !scratch.includes(path) && ![...opened, ...write].some((folder) => isWithin(path, folder)),
+  );
   const forShims = entriesOf(root).filter((path) => !PRIVATE_ENTRY.test(basename(path)));
   return {
     hidden,
@@ -146,7 +156,7 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
       ...read.filter((path) => !isOpen(path) && !hidden.some((each) => isWithin(each, path))),
     ],
     writable: [
-      ...[...project, ...plain, ...scratch].filter(isOpen),
+      ...[...opened, ...plain, ...scratch].filter(isOpen),
       ...own,
       ...write,
       ...ownStreams(),
@@ -154,10 +164,11 @@ export function boundaryFor({ paths, env, project, usual, ...needs }: Needs): Bo
     ],
     frozen: [
       home,
+      ...elsewhere,
       ...resolved([paths.runLink && dirname(paths.runLink)]),
       ...startup.filter((path) => !write.includes(path)),
     ],
-    temporary: temporary.filter((path) => ![...project, ...write].some((folder) => isWithin(path, folder))),
+    temporary: temporary.filter((path) => ![...opened, ...write].some((folder) => isWithin(path, folder))),
     sockets: resolved([paths.run, ...needs.sockets, ...(usual.sockets ?? [])]),
   };
 }

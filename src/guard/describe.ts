@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Environment } from '../classify/types';
 import { count, fields, hint } from '../cli/format';
@@ -11,10 +12,8 @@ import type { GuardPlan } from './plan';
 function surprises({ confinement }: GuardPlan, env: Environment): string[] {
   if (!confinement) return [];
   const { boundary, remarks } = confinement;
-  const logins = boundary.hidden
-    .map((path) => secretFileAt(path, env))
-    .filter((file) => file?.kind === 'credential-file');
-  const fixes = [...new Set(logins.flatMap((file) => file?.fix ?? []))];
+  const advice = boundary.hidden.flatMap((path) => (existsSync(path) && secretFileAt(path, env)?.fix) || []);
+  const fixes = [...new Set(advice)].filter((fix) => fix.startsWith('cw harden'));
   const profiles = boundary.hidden.filter((path) => STARTUP_FILES.includes(relative(userHome(env), path)));
   return [
     ...remarks,

@@ -99,7 +99,8 @@ export function confinementFor(
   const isClosed = !confinement.takesNewFiles(boundary, folder);
   const gitFolder = gitFolderOf(join(folder, '.git'));
   const remarks = [
-    confinement.shortfall,
+    // The confinement that it starts in still holds.
+    !isVaultClosed(paths) && confinement.shortfall,
     isClosed &&
       `No new file can be made directly in ${tilde(folder, env)}, which holds protected ones. Start in a project's own folder.`,
     gitFolder &&

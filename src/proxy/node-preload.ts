@@ -1,6 +1,7 @@
 import type { Agent, ClientRequestArgs } from 'node:http';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import { thisBuildId } from '../cli/build';
 import { readText, writeDurably } from '../home/files';
 
 type Connected = (error: Error | null, socket?: Socket) => void;
@@ -63,8 +64,9 @@ export const preloadOption = (folder: string): string => `--require ${JSON.strin
 /** NODE_OPTIONS for a Node that ignores proxy variables, as those before 22.21 do. Writes the file that it names. */
 export function nodeOptionsWithPreload(folder: string, options = ''): string {
   const file = preloadIn(folder);
-  const text = `(${useProxy.toString()})(require);\n`;
-  if (readText(file) !== text) writeDurably(file, text);
+  // Each bundle spells the function in its own way, and a confined harness cannot write the file again.
+  const stamp = `// ${thisBuildId()}\n`;
+  if (!readText(file)?.startsWith(stamp)) writeDurably(file, `${stamp}(${useProxy.toString()})(require);\n`);
   const option = preloadOption(folder);
   return options.includes(option) ? options : `${options} ${option}`.trim();
 }

@@ -92,6 +92,7 @@ const CANNOT = {
     ': >>~/.cmdwarden/launch.json',
     ': >~/.cmdwarden/bin/planted',
     ': >~/.cmdwarden/run/planted',
+    `: >${join(world.mkdir(join(world.packageDir, 'owned')), 'planted')}`,
   ],
   'reach the display, by an abstract socket too': () => [
     `DISPLAY=${world.env.DISPLAY} xdotool getmouselocation`,

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
+import { makeKey } from '../e2e/ssh/support';
 import { waitFor, worlds } from '../rig';
 import { KERNELS, onKernel, shellUnder } from './kernels';
 
@@ -43,6 +44,36 @@ test('commits in a home that is itself the repository', async () => {
   const outcome = await inside('echo b >>notes; git add notes; git commit -qm Notes', [], { cwd: world.home });
   rmSync(world.path('.git'), { recursive: true });
   expect(outcome).toMatchObject({ status: 0, stderr: '' });
+});
+
+test("started in the root folder, it writes the home's own folders, and has none of the system's devices", async () => {
+  const line = 'echo x >~/widgets/from-root; ls /dev/pts; echo >>~/.bashrc';
+  expect(await inside(line, [], { cwd: '/' })).toMatchObject({
+    stdout: 'ptmx\n',
+    stderr: expect.stringContaining('Read-only'),
+  });
+  expect((await inside('', ['--dry-run'], { cwd: '/' })).stdout).toContain('No new file can be made directly in /,');
+  expect((await inside('', ['--allow-write', '/'])).stderr).toContain('CW_USAGE');
+});
+
+test("gives the proxy's settings again inside", async () => {
+  await world.terminal.ok('cw proxy env');
+  expect(await inside('cw proxy env')).toMatchObject({ stdout: expect.stringContaining('HTTPS_PROXY'), stderr: '' });
+});
+
+test('says how to make a hidden SSH key usable', async () => {
+  await makeKey(world, '.ssh/id_ed25519', '-t', 'ed25519');
+  expect((await inside('', ['--dry-run'])).stdout).toContain('until you run: cw harden ssh');
+});
+
+test("cannot write fish's profile where XDG_CONFIG_HOME is in a temporary folder", async () => {
+  const XDG_CONFIG_HOME = join(world.env.TMPDIR, 'config');
+  world.write(join(XDG_CONFIG_HOME, 'fish/config.fish'), '');
+  const line = 'rm "$(mktemp)"; echo made; echo >>"$XDG_CONFIG_HOME/fish/config.fish"';
+  expect(await inside(line, [], { env: { XDG_CONFIG_HOME } })).toMatchObject({
+    stdout: 'made\n',
+    stderr: expect.stringContaining('Read-only'),
+  });
 });
 
 test('starts in a home of more entries than bubblewrap takes, which are read-only, with no way round', async () => {
