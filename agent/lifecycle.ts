@@ -6,7 +6,6 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Build } from '../src/cli/build';
 import { attempt, CwError } from '../src/diagnostics/error';
-import { beginHandover, endHandover } from '../src/home/handover';
 import type { HomePaths } from '../src/home/paths';
 import { platform } from '../src/platform';
 import { isWindows } from '../src/platform/choose';
@@ -28,8 +27,6 @@ let retry: NodeJS.Timeout | undefined;
 
 export async function startAgent(paths: HomePaths, build: string, isSuccessor: boolean): Promise<void> {
   platform.forbidInspection();
-  // One bad request must not lock the vault on everyone else.
-  process.on('uncaughtException', (error) => attempt(() => console.error(new Date(), error)));
   const key = isSuccessor ? await keyFromPredecessor() : undefined;
   // After a handover they may be in use.
   if (!isSuccessor) attempt(() => sweepPrivateFolders(paths));
@@ -37,7 +34,8 @@ export async function startAgent(paths: HomePaths, build: string, isSuccessor: b
   if (key?.length) attempt(() => agent.store.open(key));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop(agent));
   agent.listener = platform.listen(paths, (socket) => serve(agent, socket));
-  if (isWindows) endHandover(paths);
+  // One bad request must not lock the vault on everyone else. Only now: an agent that cannot listen must end.
+  process.on('uncaughtException', (error) => attempt(() => console.error(new Date(), error)));
   attempt(() => syncSshSocket(agent));
   attempt(() => exitWithSocket(agent));
   void agent.broker.proxy.resume();
@@ -103,13 +101,14 @@ export async function handOver(agent: Agent, build: Build, ownCalls = 1, since =
     const successor = await startSuccessor(agent, build);
     if (!successor) return false;
     await waitUntil(() => isFree() || isNeeded());
+    const letIn = isFree() ? await agent.listener?.holdCallers?.() : undefined;
     if (isFree()) {
       isEnding = true;
-      if (isWindows) beginHandover(agent.paths);
       agent.listener?.close();
       void windUp(agent).finally(() => successor.takeOver(agent.store.unlocked?.key));
       return true;
     }
+    if (!isEnding) letIn?.();
     successor.dismiss();
   }
   clearTimeout(retry);

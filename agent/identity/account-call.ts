@@ -7,8 +7,11 @@ import type { Call } from '../call';
 import { handlerFor } from '../methods';
 import { administrativeRequest, recordRefusal } from '../pipeline';
 
-/** What a shim, `cw inject` and a question about oneself need. Hooks and MCP servers run outside the sandbox. */
-const OPEN_TO_ACCOUNTS = ['run', 'credential', 'helper', 'inject.run', 'whoami', 'explain', 'status'];
+/**
+ * What a shim, `cw inject` and a question about oneself need. Hooks and MCP servers run outside the sandbox.
+ * `explain` would tell of any repository or settings file that this user can read.
+ */
+const OPEN_TO_ACCOUNTS = ['run', 'credential', 'helper', 'inject.run', 'whoami', 'status'];
 
 /** As `dispatch`, for a client that runs under another account. */
 export async function dispatchForAccount(

@@ -24,13 +24,14 @@ export function agentsGit({ store, desktop, paths }: Agent): string | undefined 
   return store.policy.pins.git?.path ?? findRealTool('git', desktop.env.PATH ?? '/usr/local/bin:/usr/bin', paths);
 }
 
-export async function realTool({ agent, env }: Call, tool: string): Promise<RealTool> {
+export async function realTool({ agent, env, account }: Call, tool: string): Promise<RealTool> {
   const [projects] = followsPath(tool) ? programsOnPath(tool, env.PATH) : [];
   if (projects) return { path: projects, changed: false };
   const pin = agent.store.policy.pins[tool];
   const known = pin?.path ?? readLaunchFile(agent.paths)?.tools[tool]?.path;
   const stamp = known && pinStamp(known);
-  const path = stamp ? known : findRealTool(tool, env.PATH, agent.paths);
+  // The agent runs what it pins, so a sandbox account's PATH never offers a replacement.
+  const path = stamp ? known : findRealTool(tool, account ? agent.desktop.env.PATH : env.PATH, agent.paths);
   if (!path) throw new CwError('CW_NO_TOOL', `there is no real ${tool} ${known ? `at ${known} or ` : ''}on PATH`);
   if (stamp === pin?.stamp && pin) return { path, changed: false };
   // Another path was found by the caller's PATH, so it is never accepted unasked.

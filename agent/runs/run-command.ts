@@ -41,7 +41,9 @@ export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['p
 
   const outer = agent.runs.enclosing(call.caller);
   if (outer && startsItself(outer, request)) return { path: behindManager(request, path) };
-  const joined = outer && (await joins(outer, request)) ? outer : undefined;
+  // A sandbox account's login is refused even inside an approved command: the agent would write the files that it names.
+  const mayJoin = outer && !(call.account && request.administrative);
+  const joined = mayJoin && (await joins(outer, request)) ? outer : undefined;
   if (joined && isGitHubTool(tool) && isGitHubTool(joined.request.tool)) return { path };
   if (inspection.traits.includes('offline')) {
     await authorize(request);

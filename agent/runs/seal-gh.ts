@@ -14,7 +14,12 @@ import type { Run } from './runs';
 const KEEP_CONFIG_MS = 24 * 3600_000;
 
 export const ghLogins = (agent: Agent): Login[] => agent.store.vault.logins().filter(({ tool }) => tool === 'gh');
-export const usersConfig = (run: Run): string => resolve(run.request.call.cwd, ghConfigDir(run.env));
+
+/** The run gets a copy, so a sandbox account does not choose the folder. */
+export function usersConfig({ request: { call }, env }: Run): string {
+  const { agent, account, cwd } = call;
+  return account ? resolve(agent.paths.root, ghConfigDir(agent.desktop.env)) : resolve(cwd, ghConfigDir(env));
+}
 
 export function ownTokensIn(env: Environment): Run['ownTokens'] {
   const first = (names: readonly string[]): string | undefined => names.map((name) => env[name]).find(Boolean);

@@ -93,6 +93,8 @@ function restoredFiles(run: Run, folder: string, kinds: FileKind[], revealed?: s
 async function sealSetting(run: Run): Promise<Seal> {
   const { call, inspection } = run.request;
   if (profileLogins(call).length === 0 || call.agent.store.policy.pins.aws?.keepLogin) return {};
+  // It could name any file of the person's, and would get a copy.
+  if (call.account) return {};
   const privateFolder = folderFor(run);
   const revealed = run.reveals ? (await inspection.target()).profile : undefined;
   const env = restoredFiles(run, privateFolder, ['config', 'credentials'], revealed);

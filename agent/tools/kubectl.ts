@@ -124,6 +124,8 @@ async function sealContext(run: Run, chosen: KubeContext): Promise<Seal> {
 
 /** Copies of the person's files as they would be without CmdWarden. */
 function sealPrinting(run: Run): Seal {
+  // It could name any file of the person's, and would get a copy.
+  if (run.request.call.account) return {};
   const held = vaultLogins(run.request.call.agent.store.vault, 'kubectl');
   const privateFolder = folderFor(run);
   const copies = filesOf(run).map((path, index) => {

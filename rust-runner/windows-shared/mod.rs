@@ -9,6 +9,7 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
+use std::time::Duration;
 use users::{Token, own_user, owner_of, owner_of_home};
 use windows_sys::Win32::Foundation::{ERROR_PIPE_BUSY, HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::Storage::FileSystem::{
@@ -19,6 +20,9 @@ use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_LIMITED_I
 
 pub const PIPE_PREFIX: &str = r"\\.\pipe\cmdwarden-";
 const BUSY_PATIENCE_MS: u32 = 2000;
+/// After this long a successor has failed, and the caller starts an agent of its own.
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(10);
+const HANDOVER_POLL: Duration = Duration::from_millis(10);
 
 pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
@@ -62,9 +66,30 @@ pub fn open_process(pid: u32, access: u32) -> io::Result<OwnedHandle> {
     unsafe { owned(OpenProcess(access | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid)) }
 }
 
-/// Opens the pipe that the home names. Once its agent has gone anybody may take the name, so the server is checked.
+/// Opens the pipe that the home names. A successor cannot take a pipe over, so an agent empties the name before it
+/// hands over, and callers wait for the next one.
 pub fn open_agents_pipe(root: &Path) -> io::Result<File> {
-    let name = std::fs::read_to_string(root.join(r"run\agent.sock"))?;
+    let address = root.join(r"run\agent.sock");
+    loop {
+        let name = std::fs::read_to_string(&address)?;
+        if name.is_empty() && age_of(&address)? < HANDOVER_PATIENCE {
+            std::thread::sleep(HANDOVER_POLL);
+            continue;
+        }
+        let pipe = open_pipe_named(&name, root);
+        if !std::fs::read_to_string(&address).is_ok_and(|now| now != name) {
+            return pipe;
+        }
+    }
+}
+
+/// Either way, since the clock may have been set back.
+fn age_of(file: &Path) -> io::Result<Duration> {
+    Ok(file.metadata()?.modified()?.elapsed().unwrap_or_else(|ahead| ahead.duration()))
+}
+
+/// Once its agent has gone anybody may take the name, so the server is checked.
+fn open_pipe_named(name: &str, root: &Path) -> io::Result<File> {
     if !name.strip_prefix(PIPE_PREFIX).is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return Err(ErrorKind::NotFound.into());
     }
@@ -74,10 +99,10 @@ pub fn open_agents_pipe(root: &Path) -> io::Result<File> {
     // The server may learn who the client is, but not act as it.
     options.custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
     let pipe = loop {
-        match options.open(&name) {
+        match options.open(name) {
             Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY as i32) => {
                 // SAFETY: the name ends in zero and outlives the call.
-                checked(unsafe { WaitNamedPipeW(wide(&name).as_ptr(), BUSY_PATIENCE_MS) })?
+                checked(unsafe { WaitNamedPipeW(wide(name).as_ptr(), BUSY_PATIENCE_MS) })?
             }
             opened => break opened?,
         }

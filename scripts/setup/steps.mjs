@@ -15,6 +15,7 @@ const TEST_PROGRAMS = {
   less: 'less',
   make: 'make',
   ps: 'procps',
+  python3: 'python3',
   rsync: 'rsync',
   ssh: 'openssh-client',
   'secret-tool': 'libsecret-tools',

@@ -1,11 +1,9 @@
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
-import { afterHandover } from '../home/handover';
 import type { HomePaths } from '../home/paths';
 import { readOnlyHome } from '../home/read-only';
 import { platform } from '../platform';
-import { isWindows } from '../platform/choose';
 import type { Api } from '../protocol/api';
 import { type ErrorFrame, type EventFrame, MAX_REQUEST_BYTES, type ReplyFrame } from '../protocol/frames';
 
@@ -32,7 +30,6 @@ export function sandboxed(): CwError {
 
 /** Undefined when no agent listens. */
 export async function openSocket(paths: HomePaths): Promise<Socket | undefined> {
-  if (isWindows) await afterHandover(paths);
   try {
     return await platform.connect(paths);
   } catch (error) {

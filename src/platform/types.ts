@@ -45,6 +45,8 @@ export interface MachineSeal {
 }
 
 export interface Listener {
+  /** Where a successor cannot take the queue over: new callers wait for it, or until the result is called. */
+  holdCallers?(): Promise<() => void>;
   close(): void;
 }
 

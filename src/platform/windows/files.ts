@@ -1,5 +1,5 @@
 // Links need a privilege on Windows. So a shim is a copy of the runner, and `current` is a file that names a build.
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { attempt } from '../../diagnostics/error';
@@ -17,8 +17,9 @@ const currentBuild = (paths: HomePaths): string => join(paths.runtime, currentBu
 const runnerOf = (paths: HomePaths): string => join(currentBuild(paths), 'cw-runner.exe');
 
 /** A running program, such as the `cw.exe` that asked for this, can be moved but not deleted. */
-function removeShim({ run }: HomePaths, file: string): void {
+function removeShim({ run }: HomePaths, file: string, replacement?: string): void {
   if (existsSync(file)) renameOver(file, join(run, `${RETIRED}${process.hrtime.bigint()}`));
+  if (replacement) renameOver(replacement, file);
   for (const name of readdirSync(run)) if (name.startsWith(RETIRED)) attempt(() => rmSync(join(run, name)));
 }
 
@@ -30,8 +31,8 @@ function placeShim(paths: HomePaths, file: string): void {
   // A file that is moved keeps the rules of the folder that it was made in, and those of `run` shut a sandbox out.
   const draft = join(paths.runtime, 'shim.cw-draft');
   copyFileSync(runnerOf(paths), draft);
-  removeShim(paths, file);
-  renameOver(draft, file);
+  // One step, which leaves no moment without a shim, unless the old one is running.
+  if (!attempt(() => (renameSync(draft, file), true))) removeShim(paths, file, draft);
 }
 
 function setCurrentBuild(paths: HomePaths, id: string): void {

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import { attempt, CwError } from '../../diagnostics/error';
-import { writeDurably } from '../../home/files';
 import type { HomePaths } from '../../home/paths';
 import type { Listener } from '../types';
 import { pipeRules } from './access';
@@ -12,6 +13,8 @@ import { startOf } from './processes';
 
 /** Long enough for an agent that is winding up. */
 const LOCK_PATIENCE_MS = 3000;
+/** For a caller that has just opened the pipe to be counted. */
+const ARRIVAL_MS = 100;
 
 const peers = new WeakMap<Socket, { fd: number; pid?: number; start?: number }>();
 let admitted: string[] | undefined;
@@ -26,11 +29,21 @@ export function listen(paths: HomePaths, serve: (socket: Socket) => void): Liste
     peers.set(socket, { fd, pid, start: pid && startOf(pid) });
     serve(socket);
   });
-  writeDurably(paths.socket, name);
+  // In place, so that the file keeps its rules for a sandbox account that waits on it.
+  writeFileSync(paths.socket, name);
   isListening = true;
   protectHome(paths, admitted);
-  // A successor cannot take the pipe over, so it stays open while this agent serves its last callers.
-  return { close: () => undefined };
+  // Clients wait while the file is empty: see `open_agents_pipe`.
+  const announce = (text: string): void =>
+    void (existsSync(paths.socket) && attempt(() => writeFileSync(paths.socket, text)));
+  return {
+    async holdCallers() {
+      announce('');
+      await pause(ARRIVAL_MS);
+      return () => announce(name);
+    },
+    close: () => undefined,
+  };
 }
 
 export function admit(paths: HomePaths, sids: string[]): void {

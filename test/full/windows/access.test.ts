@@ -1,7 +1,7 @@
 // Who may reach the agent. The tests follow one another on one machine. See accounts.cjs for what Wine cannot show.
 import { X509Certificate } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, existsSync, readFileSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { waitFor, worlds } from '../../rig';
 import { BIN, HOME, Machine, NODE, PACKAGE_CW, PROBE, type WindowsLauncher } from './machine';
@@ -9,6 +9,7 @@ import { BIN, HOME, Machine, NODE, PACKAGE_CW, PROBE, type WindowsLauncher } fro
 jest.setTimeout(240_000);
 
 const TOKEN = 'gho_FakeTokenForTheWindowsTest0123456789';
+const AWS_KEYS = '[default]\naws_access_key_id = AKIAFAKEFORWINDOWS01\naws_secret_access_key = fake-aws-secret\n';
 const ROOT = `${HOME}\\.cmdwarden`;
 const ADDRESS = `${ROOT}\\run\\agent.sock`;
 const [CW, GH, GIT] = ['cw', 'gh', 'git'].map((name) => `${BIN}\\${name}.exe`) as [string, string, string];
@@ -130,10 +131,38 @@ test("an enrolled account is its harness even in the person's terminal, and read
   expect(machine.world.github.requests.at(-1)?.credential).toBe(TOKEN);
 });
 
+test("an enrolled account gets no copy of a file of the person's by naming it as a tool's settings", async () => {
+  const settings = { 'private\\config.yml': 'editor: private-words\n', '.aws\\credentials': AWS_KEYS };
+  for (const [file, text] of Object.entries(settings)) machine.write(`${HOME}\\${file}`, text);
+  copyFileSync(machine.path('C:\\tools\\gh.exe'), machine.path('C:\\tools\\aws.exe'));
+  await terminal.ok([CW, 'harden', 'aws']);
+  const named = { GH_CONFIG_DIR: `${HOME}\\private`, AWS_CONFIG_FILE: `${HOME}\\private\\config.yml` };
+  const copied = async (env: Record<string, string>) => {
+    await terminal.ok([GH, 'pr', 'list'], { env });
+    await terminal.ok([`${BIN}\\aws.exe`, 'configure', 'get', 'region'], { env });
+    return {
+      gh: machine.read(`${machine.received().env.GH_CONFIG_DIR}\\config.yml`).includes('private-words'),
+      aws: machine.received('C:\\tools\\aws.exe').env.AWS_CONFIG_FILE !== named.AWS_CONFIG_FILE,
+    };
+  };
+  expect(await copied({ ...named, ...SANDBOX.env })).toEqual({ gh: false, aws: false });
+  expect(await copied(named)).toEqual({ gh: true, aws: true });
+});
+
+test("an enrolled account's PATH offers no program in place of a pinned one that is gone", async () => {
+  const [real, theirs] = [machine.path('C:\\tools\\gh.exe'), machine.path('C:\\theirs\\gh.exe')];
+  machine.world.mkdir(dirname(theirs));
+  renameSync(real, theirs);
+  const { stderr } = await terminal.run([GH, 'pr', 'list'], { env: { ...SANDBOX.env, PATH: 'C:\\theirs' } });
+  renameSync(theirs, real);
+  expect(stderr).toContain('CW_NO_TOOL');
+});
+
 test('an enrolled account cannot administer, and gets no card for trying', async () => {
   for (const command of [
     [CW, 'policy', 'enroll', '--kind', 'terminal'],
     [CW, 'agent', 'stop'],
+    [CW, 'explain', '--', 'git', 'push'],
     [GH, 'auth', 'logout'],
   ]) {
     const refusal = { status: 77, stderr: expect.stringMatching(/^CmdWarden: CW_POLICY.*sandbox account/) };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { anyShellPath } from '../../../src/harnesses/hook-line';
 import { HOOKS } from '../../harnesses/payloads';
-import { checkout, worlds } from '../../rig';
+import { checkout, PASSPHRASE, worlds } from '../../rig';
 import { BIN, HOME, Machine, NODE, PACKAGE_CW, type WindowsLauncher } from './machine';
 import { BASH, installRealGit } from './programs';
 
@@ -166,4 +166,24 @@ test('uninstall takes it all out', async () => {
   const files = [...Object.values(hooks).map(({ file }) => file), 'Roaming/Code/User', '.profile', '.cmdwarden'];
   expect(files.filter((file) => existsSync(machine.path(inHome(file))))).toEqual(['.gemini/settings.json']);
   expect(readFileSync(machine.path(inHome('.bashrc')), 'utf8')).toBe('MINE=read\n');
+});
+
+test("install.ps1's cw.cmd runs an interrupted upgrade's earlier version, and the Startup entry starts the agent", async () => {
+  const script = readFileSync(join(checkout, 'installers/install.ps1'), 'utf8');
+  machine.write('C:\\prefix\\bin\\cw.cmd', /@'\n([^]*?)\n'@/.exec(script)![1].replaceAll('\n', '\r\n'));
+  for (const folder of ['cmdwarden.old', 'cmdwarden']) {
+    machine.write(`C:\\prefix\\${folder}\\bin\\cw.cjs`, `console.log('${folder}', process.argv[2]); process.exit(7);`);
+    const outcome = await terminal.run(['cmd.exe', '/c', 'C:\\prefix\\bin\\cw.cmd', 'a b']);
+    expect(outcome).toMatchObject({ status: 7, stdout: `${folder} a b\n` });
+  }
+
+  const env = { CW_HOME: 'C:\\a home' };
+  const cw = (line, input?) => terminal.ok([...PACKAGE_CW, ...line.split(' ')], { env, input });
+  await cw('unlock --stdin', PASSPHRASE);
+  const [entry] = JSON.parse(await cw('autostart on --json')).files;
+  await cw('agent stop');
+  expect(await terminal.ok(['cmd.exe', '/c', entry])).toContain('The agent is running');
+  await cw('unlock --stdin', PASSPHRASE);
+  await cw('autostart off');
+  expect(existsSync(machine.path(entry))).toBe(false);
 });

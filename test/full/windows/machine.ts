@@ -3,6 +3,11 @@ import { cpSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkout, startDisplay, waitFor, type World } from '../../rig';
 
+/**
+ * Debian's Wine has no preloader. Linux may then put a new process's heap where Wine must map Windows' shared data, and
+ * about one start in 15,000 fails. Without random addresses none does.
+ */
+const WINE = ['setarch', '--addr-no-randomize', 'wine'];
 const tools = join(checkout, '.cache/tools');
 const build = join(checkout, '.cache/dist/x86_64-pc-windows-msvc');
 
@@ -98,7 +103,7 @@ export class Machine {
     });
     await startDisplay(world);
     // Node refuses the version of Windows that Wine claims by default.
-    await world.system.ok('wine winecfg -v win10 >/dev/null 2>&1');
+    await world.system.ok(`${WINE.join(' ')} winecfg -v win10 >/dev/null 2>&1`);
     machine.install();
     machine.terminal = new WindowsLauncher(machine, 'C:\\launchers\\terminal.cjs');
     const env = {
@@ -109,7 +114,7 @@ export class Machine {
       ...terminalsEnv,
     };
     const system = new WindowsLauncher(machine, 'C:\\launchers\\system.cjs');
-    world.system.start(['wine', 'wineconsole', ...system.command], { cwd: machine.path(HOME) });
+    world.system.start([...WINE, 'wineconsole', ...system.command], { cwd: machine.path(HOME) });
     system.start(machine.terminal.command, { env });
     return machine;
   }

@@ -1,11 +1,11 @@
 // The tests of this file follow one another on one machine, from harden to unharden.
-import { appendFileSync, copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, readFileSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
-import { waitFor, worlds } from '../../rig';
+import { PASSPHRASE, waitFor, worlds } from '../../rig';
 import { throughBatchFile } from './cmd-model';
-import { BIN, HOME, Machine, PACKAGE_CW, PROBE, type WindowsLauncher } from './machine';
+import { BIN, HOME, Machine, NODE, PACKAGE_CW, PROBE, type WindowsLauncher } from './machine';
 
 jest.setTimeout(240_000);
 
@@ -166,6 +166,27 @@ test('a new build takes over from the running agent and replaces the shims', asy
   expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
 });
 
+test('a shim and cw wait out a handover, and no longer than a failed one takes', async () => {
+  const address = `${HOME}\\.cmdwarden\\run\\agent.sock`;
+  const name = machine.read(address);
+  // As an agent does before it hands over.
+  const announce = (seconds: number) => {
+    machine.write(address, '');
+    utimesSync(machine.path(address), seconds, seconds);
+  };
+  announce(Date.now() / 1000);
+  const renewal = setInterval(() => announce(Date.now() / 1000), 200);
+  const waiting = [harness.start([GH, 'pr', 'list']), terminal.start([CW, 'whoami'])];
+  // Longer than a shim tries to start an agent.
+  await terminal.ok([NODE, '-e', 'setTimeout(() => {}, 5500)']).finally(() => clearInterval(renewal));
+  machine.write(address, name);
+  for (const outcome of waiting) expect(await outcome()).toMatchObject({ status: 0, stderr: '' });
+
+  await terminal.ok([CW, 'agent', 'stop']);
+  announce(0);
+  expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
+});
+
 test('a write waits at a native dialog, and runs once it is approved in a terminal', async () => {
   const outcome = harness.start(CREATE, { env: { CW_REASON: 'release' } });
   const card = await waitForCard();
@@ -223,6 +244,18 @@ test('inject hands over a secret and masks it, from either cw', async () => {
     expect(output).toContain('key=[CmdWarden: API_KEY]');
     expect(machine.received()).toMatchObject({ args: AWKWARD, env: { API_KEY: KEY } });
   }
+});
+
+test('a home and an env file whose paths are over 260 characters work', async () => {
+  const deep = `C:\\${['a', 'b', 'c'].map((letter) => letter.repeat(100)).join('\\')}`;
+  machine.write(`${deep}\\.env`, 'API_KEY=cw://API_KEY\r\n');
+  const cw = (args: string[], input?: string) =>
+    terminal.ok([...PACKAGE_CW, ...args], { env: { CW_HOME: `${deep}\\home` }, input });
+  await cw(['unlock', '--stdin'], PASSPHRASE);
+  await cw(['save', 'API_KEY'], `${KEY}-deep`);
+  await cw(['inject', '--env-file', `${deep}\\.env`, '--', 'C:\\tools\\gh']);
+  expect(machine.received().env.API_KEY).toBe(`${KEY}-deep`);
+  await cw(['agent', 'stop']);
 });
 
 test("what az.cmd starts gets every argument unchanged, and az.cmd's own variable", async () => {
