@@ -48,6 +48,8 @@ export class Desktop {
   }
 
   learnFromTerminal(given: Environment): void {
+    // A command under `env -i` says nothing about the person's settings.
+    if (!given.HOME) return;
     const known = this.env;
     const env = beyondProxy(this.paths, given, known);
     const changed = [...ALWAYS, ...WHEN_SET.filter((name) => env[name])].filter((name) => env[name] !== known[name]);

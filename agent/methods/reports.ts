@@ -8,7 +8,7 @@ import type { Agent } from '../agent';
 import type { Call, Handlers } from '../call';
 import { alarmsOf } from '../canary/alarms';
 import { administrativeRequest, decisionFor, isPersonsOwnCommand, record } from '../pipeline';
-import { callersEnvironment } from '../runs/environment';
+import { environmentFor } from '../runs/environment';
 import { agentsGit } from '../runs/real-tool';
 import { excuseSlip } from '../runs/slips';
 import { assertKey } from './enrolment';
@@ -17,7 +17,7 @@ async function explain(call: Call, [tool = '', ...args]: string[], answers: GitA
   const found =
     tool === PROXY_TOOL
       ? (await import('../proxy/request')).inspectWords(args)
-      : await inspect({ tool, args, cwd: call.cwd, env: callersEnvironment(call.env), answers }, agentsGit(call.agent));
+      : await inspect({ tool, args, cwd: call.cwd, env: environmentFor(call, tool), answers }, agentsGit(call.agent));
   const inspection = found.isSlip ? await excuseSlip({ call, tool, args, inspection: found }) : found;
   const { decision } = await decisionFor({
     call,

@@ -3,6 +3,7 @@ import { attempt } from '../../src/diagnostics/error';
 import { isWindows } from '../../src/platform/choose';
 import { WINDOWS_BASICS } from '../../src/platform/windows/environment';
 import type { Plan } from '../../src/protocol/runner';
+import type { Call } from '../call';
 import { placeholderIn } from './placeholder';
 
 /** Holds what a run replaced, so that a command inside it, or one that outlives it, starts from the person's values. */
@@ -36,6 +37,12 @@ export function callersEnvironment(env: Environment): Environment {
   });
   for (const name of TOKEN_NAMES) if (placeholderIn(restored[name])) restored[name] = undefined;
   return restored;
+}
+
+/** Under `env -i` a tool still has its login in the person's home. Only git takes no HOME to mean no config. */
+export function environmentFor({ agent, env }: Call, tool: string): Environment {
+  const own = callersEnvironment(env);
+  return own.HOME || tool === 'git' ? own : { ...own, HOME: agent.desktop.env.HOME };
 }
 
 /** What the runner must change in the environment that it `has`, for the tool to get `base` with `changes`. */

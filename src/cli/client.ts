@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { CwError, REFUSAL_EXIT } from '../diagnostics/error';
+import { CwError, errnoOf, REFUSAL_EXIT } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
 import { readOnlyHome } from '../home/read-only';
@@ -26,7 +26,12 @@ async function sendIfRunning(paths: HomePaths, request: Exchange): Promise<Outco
     if ('notice' in event) process.stderr.write(`${event.notice.trimEnd().split('\n').map(printable).join('\n')}\n`);
     request.onEvent?.(event);
   };
-  return socket && exchange(socket, { ...request, onEvent });
+  if (!socket) return undefined;
+  return exchange(socket, { ...request, onEvent }).catch((error: unknown) => {
+    // A reset says that the agent ended with the request unread.
+    if (/^(ECONNRESET|EPIPE)$/.test(errnoOf(socket.errored) ?? '') && socket.bytesRead === 0) return undefined;
+    throw error;
+  });
 }
 
 async function send(paths: HomePaths, request: Exchange): Promise<Outcome> {

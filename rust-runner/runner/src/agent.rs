@@ -65,7 +65,11 @@ pub struct Frame<T> {
     pub result: Option<T>,
 }
 
-pub struct Connection(BufReader<os::Stream>);
+pub struct Connection {
+    stream: BufReader<os::Stream>,
+    /// The request, until the agent has said anything.
+    unanswered: Option<Value>,
+}
 
 impl Connection {
     /// Connects, and starts the agent if none runs. `node` is asked only then.
@@ -73,7 +77,7 @@ impl Connection {
         let deadline = Instant::now() + START_PATIENCE;
         loop {
             match os::connect(home) {
-                Ok(stream) => return Ok(Connection(BufReader::new(stream))),
+                Ok(stream) => return Ok(Connection { stream: BufReader::new(stream), unanswered: None }),
                 Err(_) if os::in_sandbox() => return Err(Unreachable::Sandboxed),
                 Err(error) if is_barred(&error) => return Err(why_barred(home)),
                 Err(_) if Instant::now() > deadline => return Err(Unreachable::Down),
@@ -96,20 +100,24 @@ impl Connection {
             env.entry(lossy(name)).or_insert_with(|| lossy(value));
         }
         let cwd = lossy(std::env::current_dir().unwrap_or_default().into());
-        self.send(&json!({ "method": method, "params": params, "cwd": cwd, "env": env }))
+        let frame = json!({ "method": method, "params": params, "cwd": cwd, "env": env });
+        // When the agent has gone, reading says so too.
+        self.send(&frame).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        self.unanswered = Some(frame);
+        Ok(())
     }
 
     pub fn send(&mut self, frame: &Value) -> io::Result<()> {
         let mut line = serde_json::to_vec(frame)?;
         line.push(b'\n');
         // A stopped agent takes no more than the socket's buffer holds.
-        self.0.get_ref().set_write_timeout(Some(START_PATIENCE))?;
-        self.0.get_mut().write_all(&line)
+        self.stream.get_ref().set_write_timeout(Some(START_PATIENCE))?;
+        self.stream.get_mut().write_all(&line)
     }
 
     /// macOS refuses this once the agent has answered and hung up, and the answer must still be read.
     fn set_patience(&mut self, patience: Duration) {
-        let _ = self.0.get_ref().set_read_timeout(Some(patience));
+        let _ = self.stream.get_ref().set_read_timeout(Some(patience));
     }
 
     /// Shows notices and cards until the answer comes. `on_silence` says whether to wait one more `patience`.
@@ -123,10 +131,19 @@ impl Connection {
         let mut card: Option<Child> = None;
         let mut line = Vec::new();
         let answer = loop {
-            match self.0.read_until(b'\n', &mut line) {
+            match self.stream.read_until(b'\n', &mut line) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock && on_silence() => continue,
-                Err(error) => break Err(error),
-                Ok(_) => {}
+                Err(error) => match self.unanswered.take() {
+                    // A reset says that an agent ended with the request unread, so the next one may have it.
+                    Some(request) if error.kind() == ErrorKind::ConnectionReset => {
+                        *self = crate::shim::connect(home).map_err(|_| error)?;
+                        self.send(&request)?;
+                        self.set_patience(patience);
+                        continue;
+                    }
+                    _ => break Err(error),
+                },
+                Ok(_) => self.unanswered = None,
             }
             let frame: Frame<T> = match serde_json::from_slice(&std::mem::take(&mut line)) {
                 Ok(frame) => frame,

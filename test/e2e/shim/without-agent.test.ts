@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
-import { PASSPHRASE, type World, worlds } from '../../rig';
-import { agentPid, expectRefusal, hardened } from './support';
+import { PASSPHRASE, waitFor, type World, worlds } from '../../rig';
+import { agentPid, expectRefusal, hardened, shimOf } from './support';
 
 const startWorld = worlds('all');
 let world: World;
@@ -31,6 +31,26 @@ test('with the agent stopped by a signal', async () => {
   const outcomes = await Promise.all([LOCAL, large].map((line) => world.terminal.sh(line)));
   await world.system.ok(`kill -CONT ${pid}`);
   expect(outcomes).toMatchObject([WORKED, { status: 0, stdout: 'Add a feature\n' }]);
+});
+
+test('a request that a dying agent never read goes to the next one', async () => {
+  const pid = await agentPid(world);
+  const queued = async () => Number((await world.system.sh(`grep -c ' 02  *0 .*/agent.sock$' /proc/net/unix`)).stdout);
+  await world.system.ok(`kill -STOP ${pid}`);
+  const [shim, cli] = ['gh pr list', 'cw whoami'].map((line) => world.terminal.start(line));
+  await waitFor('both connections', async () => (await queued()) >= 2).finally(() =>
+    world.system.ok(`kill -KILL ${pid}`),
+  );
+  expectRefusal(await shim.done, 'CW_LOCKED');
+  expect(await cli.done).toMatchObject({ status: 0, stderr: '' });
+});
+
+test("a cleared environment works, and does not make the agent forget the person's proxy", async () => {
+  const harness = await world.enroll(world.harness());
+  await world.terminal.ok('gh api user');
+  await world.terminal.ok(['env', '-i', shimOf(world, 'git'), 'status']);
+  expect(await harness.ok(['env', '-i', shimOf(world, 'gh'), 'api', 'user', '-q', '.login'])).toBe('tester');
+  await harness.ok(['env', '-i', shimOf(world, 'git'), 'fetch']);
 });
 
 test('with an agent that cannot start', async () => {
