@@ -15,7 +15,7 @@ import { supportFor } from '../tools';
 import { isErrand } from '../tools/errand';
 import { isGitHubTool, listsAccounts } from '../tools/github';
 import type { Seal, ToolSupport } from '../tools/support';
-import { callersEnvironment, environmentPlan } from './environment';
+import { environmentFor, environmentPlan } from './environment';
 import { acceptTool, agentsGit, pinDoubt, realTool } from './real-tool';
 import type { Run } from './runs';
 import { ownTokensIn } from './seal-gh';
@@ -33,7 +33,7 @@ const LOGS_IN_TO = new Map([
 /** A shim's command, from end to end: classify -> decide -> [ask] -> audit -> open a sealed run. */
 export async function runCommand(call: Call, { tool, args }: RunnerApi['run']['params']): Promise<Plan> {
   const { agent } = call;
-  const env = callersEnvironment(call.env);
+  const env = environmentFor(call, tool);
   const found = await inspect({ tool, args, cwd: call.cwd, env }, agentsGit(agent));
   const inspection = found.isSlip ? await excuseSlip({ call, tool, args, inspection: found }) : found;
   const request: Request = { call, tool, args, inspection, administrative: inspection.traits.includes('login') };
