@@ -157,10 +157,17 @@ test('a new build takes over from the running agent and replaces the shims', asy
   const file = 'C:\\package\\dist\\build.json';
   machine.write(file, JSON.stringify({ ...JSON.parse(machine.read(file)), id: 'newer' }));
   appendFileSync(machine.path('C:\\package\\dist\\cw-runner.exe'), 'newer');
+  // The agent empties this file when it hands over. A shim that starts just then must not fail.
+  const address = `${HOME}\\.cmdwarden\\run\\agent.sock`;
+  const name = machine.read(address);
+  const meanwhile = waitFor('the handover', () => machine.read(address) !== name).then(() =>
+    harness.run([GH, 'pr', 'list']),
+  );
   await waitFor(
     'the new agent',
     async () => (await terminal.cwJson('whoami')) && (await terminal.cwJson('agent status')).pid !== pid,
   );
+  expect(await meanwhile).toMatchObject({ status: 0, stderr: '' });
   expect(machine.read(`${HOME}\\.cmdwarden\\runtime\\current`)).toBe('newer');
   expect(machine.read(GH).endsWith('newer')).toBe(true);
   expect(await harness.ok([GH, 'pr', 'list'])).toContain('[CmdWarden: GH_TOKEN]');
