@@ -1,3 +1,4 @@
+import { steadyNow } from '../../src/gate/clock';
 import { CwError } from '../../src/diagnostics/error';
 import type { RequestFrame } from '../../src/protocol/frames';
 import type { Call, CoreMethod, Handlers } from '../call';
@@ -41,6 +42,8 @@ export async function handlerFor(method: string, params: unknown): Promise<Handl
 
 export async function dispatch(context: Omit<Call, 'caller'>, pid: number, frame: RequestFrame): Promise<unknown> {
   const { agent, env } = context;
+  // Notes a clock that was set back, before a sleep can hide the step.
+  steadyNow();
   const params = frame.params as never;
   const handle = await handlerFor(frame.method, params);
   // Who the caller is depends on the policy, which counts only once the vault is open.

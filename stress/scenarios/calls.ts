@@ -47,10 +47,10 @@ const WORKER = 'while read -r id line; do CW_REASON=$id $line 2>&1 </dev/null; e
 function leak(): void {
   const kept: unknown[] = [];
   const { prototype } = process.getBuiltinModule('node:net').Socket;
-  prototype.end = new Proxy(prototype.end, {
-    apply(end, socket, args) {
+  prototype._destroy = new Proxy(prototype._destroy, {
+    apply(destroy, socket, args) {
       kept.push(Buffer.alloc(150_000, 1), process.getBuiltinModule('node:fs').openSync('/dev/null', 'r'));
-      return Reflect.apply(end, socket, args);
+      return Reflect.apply(destroy, socket, args);
     },
   });
 }
