@@ -1,7 +1,7 @@
 // Run by a shim that cannot reach the agent: names the real tool for a `local` command, and refuses the rest.
 import { inspect } from '../src/classify/inspect';
 import { CwError } from '../src/diagnostics/error';
-import { followsPath, locateTool } from '../src/harden/pin';
+import { followsPath, locateTool } from '../src/harden/find-tool';
 import { readLaunchFile } from '../src/home/launch-file';
 import { homePaths } from '../src/home/paths';
 import { readOnlyHome } from '../src/home/read-only';

@@ -1,6 +1,6 @@
 import { customAlphabet } from 'nanoid';
+import { isReadOnly, missingFolders, readRaw, withLinesAdded, writeRaw } from '../../src/common/user-files';
 import { CwError } from '../../src/diagnostics/error';
-import { isReadOnly, missingFolders, readRaw, withLinesAdded, writeRaw } from '../../src/harden/user-files';
 import type { OpenVault } from '../../src/vault/types';
 import { newId } from '../rules';
 import { canaryRecords, changeCanaryRecords, type Planted } from './records';

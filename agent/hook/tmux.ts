@@ -1,6 +1,6 @@
+import { outputOf } from '../../src/common/run-program';
 import { CwError } from '../../src/diagnostics/error';
-import { programsOnPath } from '../../src/harden/pin';
-import { outputOf } from '../../src/harden/run-program';
+import { programsOnPath } from '../../src/harden/find-tool';
 import type { Step } from '../../src/hook/shell-line';
 import { type Typing, typingsIn } from '../../src/hook/tmux-line';
 import type { Call } from '../call';

@@ -1,4 +1,4 @@
-import { outputOf } from '../../src/harden/run-program';
+import { outputOf } from '../../src/common/run-program';
 import type { Ancestor, Launcher } from '../../src/launcher/choose';
 import { platform } from '../../src/platform';
 import type { LauncherKind } from '../../src/policy/types';

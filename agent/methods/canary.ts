@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
+import { userHome } from '../../src/common/user-files';
 import { CwError } from '../../src/diagnostics/error';
-import { userHome } from '../../src/harden/user-files';
 import type { Canary, CanaryApi } from '../../src/protocol/canary';
 import { isSecretName } from '../../src/secrets/reference';
 import type { Vault } from '../../src/vault/vault';

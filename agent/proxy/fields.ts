@@ -1,7 +1,7 @@
 import { visit } from 'jsonc-parser/lib/esm/main.js';
+import { fromRaw, toRaw } from '../../src/common/user-files';
 import { attempt } from '../../src/diagnostics/error';
 import { applyEdits } from '../../src/env/text-file';
-import { fromRaw, toRaw } from '../../src/harden/user-files';
 
 /** A text value in a query or a body. Offsets count bytes, and the text around a field is never rewritten. */
 export interface Field {

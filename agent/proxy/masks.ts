@@ -1,4 +1,4 @@
-import { toRaw } from '../../src/harden/user-files';
+import { toRaw } from '../../src/common/user-files';
 import { MIN_SECRET_LENGTH } from '../../src/secrets/finder';
 import { formsOf } from '../../src/secrets/forms';
 import { referenceTo } from '../../src/secrets/reference';

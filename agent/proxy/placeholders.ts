@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { toRaw } from '../../src/common/user-files';
 import { CwError } from '../../src/diagnostics/error';
-import { toRaw } from '../../src/harden/user-files';
 import { referencedName, REFERENCES, referencesIn } from '../../src/secrets/reference';
 import type { SecretStore } from '../../src/secrets/store';
 import type { NamedSecret } from '../../src/secrets/types';

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { classOfMethod } from '../../src/classify/classes';
+import { fromRaw } from '../../src/common/user-files';
 import { CwError, toCwError } from '../../src/diagnostics/error';
-import { fromRaw } from '../../src/harden/user-files';
 import type { Agent } from '../agent';
 import { Body, REPEATABLE_BYTES } from '../broker/body';
 import { disguise, disguisedHeaders, hasBody, maskerFor, maskingFilters } from '../broker/echoes';

@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
 import { METHODS } from 'node:http';
 import { unescape } from 'node:querystring';
-import { classOfMethod } from '../../src/classify/classes';
 import { redactText } from '../../src/audit/redact';
-import { stricter } from '../../src/classify/classes';
+import { classOfMethod, stricter } from '../../src/classify/classes';
 import { methodsOf } from '../../src/classify/http';
 import { type Inspection, plainInspection } from '../../src/classify/inspect';
 import type { Target } from '../../src/classify/types';
+import { fromRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { fromRaw } from '../../src/harden/user-files';
 import { EFFECTS } from '../../src/policy/types';
 import { PROXY_TOOL } from '../../src/proxy/rules';
 import { targetOfSecrets } from '../../src/secrets/types';

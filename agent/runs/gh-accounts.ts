@@ -2,9 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { writeRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { printable } from '../../src/diagnostics/printable';
-import { writeRaw } from '../../src/harden/user-files';
 import { adoptGhLogins, writeGhConfig } from '../../src/logins/gh-config';
 import { hostsPath, listAccounts, listedAccounts, openGhFile } from '../../src/logins/gh-files';
 import { sameAccount } from '../../src/logins/login-list';

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { sha256 } from '../../src/common/hash';
 import { attempt } from '../../src/diagnostics/error';
 import type { HomePaths } from '../../src/home/paths';
 import { isAlive, platform } from '../../src/platform';
@@ -15,7 +16,7 @@ const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder))
 const remove = (path: string): void => attempt(() => rmSync(path, { recursive: true }));
 
 function prefixOf({ root }: HomePaths): string {
-  return `cmdwarden-${createHash('sha256').update(root).digest('hex').slice(0, 16)}-`;
+  return `cmdwarden-${sha256(root).slice(0, 16)}-`;
 }
 
 /** Its name finds it again after the agent has restarted. */

@@ -1,13 +1,6 @@
 import { CwError } from '../../src/diagnostics/error';
-import {
-  findRealTool,
-  followsPath,
-  hashFile,
-  pinStamp,
-  pinTool,
-  programsOnPath,
-  userCanWrite,
-} from '../../src/harden/pin';
+import { findRealTool, followsPath, programsOnPath } from '../../src/harden/find-tool';
+import { hashFile, pinStamp, pinTool, userCanWrite } from '../../src/harden/pin';
 import { readLaunchFile } from '../../src/home/launch-file';
 import type { Pin } from '../../src/policy/types';
 import type { Agent } from '../agent';

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
 import type { Environment } from '../../src/classify/types';
+import { isProgram } from '../../src/common/paths';
 import { CwError } from '../../src/diagnostics/error';
-import { isProgram, programsOnPath } from '../../src/harden/pin';
+import { programsOnPath } from '../../src/harden/find-tool';
 import { MAX_VALUE_BYTES, type NamedSecret } from '../../src/secrets/types';
 import type { Vault } from '../../src/vault/vault';
 import type { Call } from '../call';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { sha256 } from '../../src/common/hash';
 import { attempt } from '../../src/diagnostics/error';
 import { GUARD_VARIABLE } from '../../src/launcher/guarded';
 import { platform } from '../../src/platform';
@@ -35,7 +35,7 @@ export function sharingOptions({ request, target = {} }: Run): string[] | undefi
   // Under `cw run`, ssh may be unable to make the socket.
   if (!grant || request.call.env[GUARD_VARIABLE]) return undefined;
   const route = JSON.stringify([operands[0], ROUTE_FLAGS.map((flag) => flags.get(flag))]);
-  const path = join(folderOf(agent, grant), createHash('sha256').update(route).digest('hex').slice(0, 12));
+  const path = join(folderOf(agent, grant), sha256(route).slice(0, 12));
   if (Buffer.byteLength(path) + DRAFT_BYTES > platform.maxSocketPathBytes || /["%\\]/.test(path)) return undefined;
   return ['ControlMaster=auto', `ControlPath="${path}"`, `ControlPersist=${IDLE}`];
 }

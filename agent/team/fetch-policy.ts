@@ -1,8 +1,8 @@
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from '../../src/classify/inspect';
+import { outputOf } from '../../src/common/run-program';
 import { CwError } from '../../src/diagnostics/error';
-import { outputOf } from '../../src/harden/run-program';
 import { badTeamPolicy, POLICY_FILE } from '../../src/team/policy-file';
 import type { Agent } from '../agent';
 import type { Call } from '../call';

@@ -2,10 +2,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { readRaw, writeRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { commandLine } from '../../src/diagnostics/printable';
 import { QUIET } from '../../src/harden/pin';
-import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { writeDurably } from '../../src/home/files';
 import {
   awsFile,

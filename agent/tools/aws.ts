@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
 import { expandTilde } from '../../src/common/paths';
+import { readRaw, writeRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { awsFile, CACHE, type FileKind, heldSettings, parseLines, profilesInFiles } from '../../src/logins/aws-config';
 import { awsStore, putProfiles } from '../../src/logins/aws-store';
 import { vaultLogins } from '../../src/logins/login-list';

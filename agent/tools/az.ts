@@ -3,8 +3,8 @@ import { cpSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Invocation } from '../../src/classify/types';
+import { readRaw, writeRaw } from '../../src/common/user-files';
 import { attempt } from '../../src/diagnostics/error';
-import { readRaw, writeRaw } from '../../src/harden/user-files';
 import { azFolder, azLogin, type Entries, formatEntries, parseEntries, SECRET_FILES } from '../../src/logins/az-store';
 import { vaultLogins } from '../../src/logins/login-list';
 import type { OpenVault } from '../../src/vault/types';

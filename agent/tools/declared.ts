@@ -2,7 +2,7 @@
 import { classifyHttp, needsBody, NO_TABLES } from '../../src/classify/http';
 import type { CredentialData, Pack, StockData } from '../../src/classify/pack-format';
 import type { Environment } from '../../src/classify/types';
-import { readRaw, writeRaw } from '../../src/harden/user-files';
+import { readRaw, writeRaw } from '../../src/common/user-files';
 import { declaredFileStore, stockFormat } from '../../src/packs/stock';
 import { platform } from '../../src/platform';
 import { masksFor } from '../../src/secrets/run-masks';

@@ -1,9 +1,10 @@
 // A pull or a push is made by the daemon, out of the broker's reach, so docker gets the value from its helper.
 import { basename, join } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { readRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { imagePath, pinStamp, RUNNER, userCanWrite } from '../../src/harden/pin';
-import { readRaw } from '../../src/harden/user-files';
+import { RUNNER } from '../../src/harden/find-tool';
+import { imagePath, pinStamp, userCanWrite } from '../../src/harden/pin';
 import {
   dockerFolder,
   dockerLogin,

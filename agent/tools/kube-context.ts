@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import type { Environment, Invocation } from '../../src/classify/types';
 import { sha256 } from '../../src/common/hash';
+import { readRaw } from '../../src/common/user-files';
 import { attempt } from '../../src/diagnostics/error';
 import { pinStamp } from '../../src/harden/pin';
-import { readRaw } from '../../src/harden/user-files';
 import {
   heldAs,
   type KubeCluster,

@@ -1,7 +1,7 @@
 import { basename, delimiter, dirname, resolve } from 'node:path';
 import type { Environment } from '../../src/classify/types';
+import { readRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
-import { readRaw } from '../../src/harden/user-files';
 import { findProgram } from '../../src/inject/command';
 import { EXEC_VERSION, heldUser } from '../../src/logins/kube-store';
 import type { ExecPlugin } from '../../src/logins/kubeconfig';

@@ -1,8 +1,8 @@
 import { delimiter, join } from 'node:path';
 import { classOfMethod } from '../../src/classify/classes';
+import { readRaw } from '../../src/common/user-files';
 import { attempt, CwError } from '../../src/diagnostics/error';
 import { imagePath } from '../../src/harden/pin';
-import { readRaw } from '../../src/harden/user-files';
 import { writeJson } from '../../src/home/files';
 import { EXEC_VERSION, kubeStore, putUsers, selfContained } from '../../src/logins/kube-store';
 import { heldAs, type KubeCluster, kubeconfigFiles } from '../../src/logins/kubeconfig';

@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Environment } from '../classify/types';
+import { fromRaw, isReadOnly, missingFolders, readRaw, tilde, toRaw, writeRaw } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
 import type { Journal } from '../harden/journal';
-import { fromRaw, isReadOnly, missingFolders, readRaw, tilde, toRaw, writeRaw } from '../harden/user-files';
 import type { HomePaths } from '../home/paths';
 import { forThisSystem } from '../platform/choose';
 import { type Entry, LOGIN_ENTRIES, MARK } from './entries';

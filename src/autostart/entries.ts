@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
-import { configHome, userHome } from '../harden/user-files';
+import { configHome, userHome } from '../common/user-files';
 import type { HomePaths } from '../home/paths';
 
 /** A file that a system reads at login, or a link that enables one. */

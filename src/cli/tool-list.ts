@@ -1,5 +1,5 @@
+import { tilde } from '../common/user-files';
 import type { ToolState } from '../harden/list';
-import { tilde } from '../harden/user-files';
 import { type Cell, dim, hint, table } from './format';
 
 function rowOf({ tool, path, hardened, keepLogin, sealed }: ToolState): Cell[] {

@@ -5,8 +5,8 @@ import { CwCommand } from '../cli/command';
 import { done, hint, localTime } from '../cli/format';
 import { describeHoldings } from '../cli/holdings';
 import { offerUnlock, readPassphrase } from '../cli/open-vault';
+import { userHome } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
-import { userHome } from '../harden/user-files';
 import { writeDurably } from '../home/files';
 import type { Holdings } from '../protocol/backup';
 

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync } from 'node:fs';
+import { accessSync, constants, readdirSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { attempt } from '../diagnostics/error';
 
@@ -20,4 +20,12 @@ export function expandTilde(path: string, home: string | undefined): string {
 export function below(folder: string, path: string): string | undefined {
   const rest = relative(folder, path);
   return rest.split(sep)[0] === '..' || isAbsolute(rest) ? undefined : rest;
+}
+
+export function isAccessible(path: string, mode: number): boolean {
+  return attempt(() => (accessSync(path, mode), true)) ?? false;
+}
+
+export function isProgram(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) === true && isAccessible(path, constants.X_OK);
 }

@@ -2,9 +2,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { isReadOnly, missingFolders, tilde, toRaw, userHome, writeRaw } from '../common/user-files';
 import { shellQuote } from '../diagnostics/printable';
 import type { Journal } from '../harden/journal';
-import { isReadOnly, missingFolders, tilde, toRaw, userHome, writeRaw } from '../harden/user-files';
 import type { HomePaths } from '../home/paths';
 
 const NAME = 'CmdWarden Vault';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { tilde, userHome } from '../common/user-files';
 import { appendBlock, type Block, filesWithBlock, markedBlock, removeBlock } from '../harden/blocks';
 import type { Journal } from '../harden/journal';
-import { tilde, userHome } from '../harden/user-files';
 import { readText } from '../home/files';
 import type { HomePaths } from '../home/paths';
 

@@ -8,7 +8,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import type { Environment } from '../classify/types';
 import { attempt, CwError } from '../diagnostics/error';
-import { findRealTool } from '../harden/pin';
+import { findRealTool } from '../harden/find-tool';
 import { writeDurably } from '../home/files';
 import { homeFromEnvironment, type HomePaths, homePaths } from '../home/paths';
 import { makeThrowawayHome } from '../home/throwaway';

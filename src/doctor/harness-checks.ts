@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { CommandContext } from '../cli/context';
-import { tilde } from '../harden/user-files';
+import { tilde } from '../common/user-files';
 import { addPart } from '../harnesses/config/edit';
 import { readLedger } from '../harnesses/config/ledger';
 import type { Part } from '../harnesses/config/types';

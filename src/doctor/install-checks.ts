@@ -1,11 +1,13 @@
 import { constants, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CommandContext } from '../cli/context';
+import { isAccessible } from '../common/paths';
+import { tilde } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
 import { shellQuote } from '../diagnostics/printable';
-import { followsPath, hasChanged, isAccessible, locateTool, pinStamp, programsOnPath, RUNNER } from '../harden/pin';
+import { followsPath, locateTool, programsOnPath, RUNNER } from '../harden/find-tool';
+import { hasChanged, pinStamp } from '../harden/pin';
 import { buildIdOf, isWholeCopy, shimsOf } from '../harden/runtime';
-import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
 import { files, shimFile } from '../platform/files';
 import { drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';

@@ -1,4 +1,5 @@
 import type { CommandContext } from '../cli/context';
+import { findRealTool } from '../harden/find-tool';
 import { ownHelperWins } from '../harden/git-block';
 import { ghConfigDir } from '../logins/gh-config';
 import { hostsPath, listedAccounts, openGhFile } from '../logins/gh-files';
@@ -9,7 +10,6 @@ import { gitExposures } from '../logins/git-exposure';
 import { loginsInStoreFiles } from '../logins/git-store';
 import { loginName, sourceName } from '../logins/login-list';
 import type { Login } from '../vault/types';
-import { findRealTool } from '../harden/pin';
 import { drift, type Finding, type HardenedTools, ok, orOk, problem, warning } from './finding';
 
 export function checkStock(tool: string, logins: Login[], keepLogin: boolean, { env }: CommandContext): Finding[] {

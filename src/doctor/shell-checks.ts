@@ -1,12 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { CommandContext } from '../cli/context';
+import { isProgram } from '../common/paths';
+import { outputOf } from '../common/run-program';
+import { tilde } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
-import { isProgram, withoutShims } from '../harden/pin';
-import { outputOf } from '../harden/run-program';
+import { withoutShims } from '../harden/find-tool';
 import { findShell, type Shell } from '../harden/shell-path';
 import { lineForThisShell, sourceLine } from '../harden/shell-scripts';
-import { tilde } from '../harden/user-files';
 import { machinePath, missingSettings } from '../harden/windows-path';
 import type { HomePaths } from '../home/paths';
 import { isWindows } from '../platform/choose';

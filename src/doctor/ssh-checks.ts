@@ -1,6 +1,6 @@
 import type { CommandContext } from '../cli/context';
+import { tilde } from '../common/user-files';
 import { hasBlock } from '../harden/blocks';
-import { tilde } from '../harden/user-files';
 import { isWindows } from '../platform/choose';
 import { sshConfig } from '../ssh/config';
 import { findKeyFiles } from '../ssh/find-keys';

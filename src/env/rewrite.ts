@@ -1,5 +1,5 @@
+import { isReadOnly, writeRaw } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
-import { isReadOnly, writeRaw } from '../harden/user-files';
 import type { Slot } from './formats/format';
 import { readTextFile, type TextFile } from './text-file';
 

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { sha256 } from '../common/hash';
 import { readText, writeDurably } from '../home/files';
 import type { HomePaths } from '../home/paths';
 import type { GuardedVariable } from '../protocol/guard';
@@ -22,7 +22,7 @@ export function noteText(variables: GuardedVariable[], allowed: string[]): strin
 }
 
 export function writeNote(paths: HomePaths, text: string): Note {
-  const folder = join(paths.run, 'notes', createHash('sha256').update(text).digest('hex').slice(0, 16));
+  const folder = join(paths.run, 'notes', sha256(text).slice(0, 16));
   for (const name of NOTE_FILES) {
     const file = join(folder, name);
     const content = `${name.endsWith('.instructions.md') ? '---\napplyTo: "**"\n---\n' : ''}${text}\n`;

@@ -1,9 +1,18 @@
 import type { Environment } from '../classify/types';
+import {
+  isReadOnly,
+  linesOf,
+  missingFolders,
+  readRaw,
+  removeEmptyFolders,
+  tilde,
+  toRaw,
+  writeRaw,
+} from '../common/user-files';
 import { attempt } from '../diagnostics/error';
 import { printable } from '../diagnostics/printable';
 import type { HomePaths } from '../home/paths';
 import type { BlockRecord, Journal } from './journal';
-import { isReadOnly, linesOf, missingFolders, readRaw, removeEmptyFolders, tilde, toRaw, writeRaw } from './user-files';
 
 /** Lines that CmdWarden keeps between two markers in one of the user's files. */
 export interface Block {

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { tilde } from '../common/user-files';
+import type { HomePaths } from '../home/paths';
 import {
   globalConfigFile,
   helperBlock,
@@ -12,12 +14,10 @@ import {
 } from '../logins/git-config';
 import { type HelperEntry, setFormerHelpers } from '../logins/git-helpers';
 import { loginsInStoreFiles } from '../logins/git-store';
-import type { HomePaths } from '../home/paths';
 import type { LoginWithSecret } from '../vault/types';
 import { appendBlock, hasBlock, removeBlocks } from './blocks';
 import type { Journal } from './journal';
 import type { HardenContext, HardenReport } from './types';
-import { tilde } from './user-files';
 
 /** Whether git, run in `cwd`, asks CmdWarden's helper and no other. */
 export async function ownHelperWins(git: string, paths: HomePaths, env: Environment, cwd?: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute } from 'node:path';
+import { isReadOnly, tilde, userHome } from '../common/user-files';
 import { addApplication } from '../console/application';
 import { addMenuEntry } from '../console/menu-entry';
 import { addStartMenuEntry } from '../console/start-menu';
@@ -16,16 +17,16 @@ import {
 } from '../logins/login-list';
 import { isMacos, isWindows } from '../platform/choose';
 import type { Pin } from '../policy/types';
+import { locateTool } from './find-tool';
 import { addHelperBlock, gitNeedsGh } from './git-block';
 import { openJournal } from './journal';
-import { locateTool, pinStamp, pinTool } from './pin';
+import { pinStamp, pinTool } from './pin';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from './runtime';
 import { sharersOf } from './sharers';
 import { addShimsToPath } from './shell-path';
 import { lineForThisShell } from './shell-scripts';
 import { checkedTools, isGatedOnly, storeOf } from './stores';
 import type { HardenContext, HardenReport, StockLogins } from './types';
-import { isReadOnly, tilde, userHome } from './user-files';
 
 /** Everything about one tool that can be learnt without changing anything. */
 interface Plan {

@@ -6,8 +6,9 @@ import { readLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
 import { loadPacksAsFound } from '../packs/kept';
 import { isWindows } from '../platform/choose';
+import { findRealTool } from './find-tool';
 import type { JournalData } from './journal';
-import { findRealTool, pinStamp } from './pin';
+import { pinStamp } from './pin';
 import { checkedTools, isGatedOnly } from './stores';
 
 export interface ToolState {

@@ -1,5 +1,5 @@
+import { readRaw, writeRaw } from '../common/user-files';
 import type { OpenVault } from '../vault/types';
-import { readRaw, writeRaw } from './user-files';
 
 /** Raw content before and after the edit; null for no file. */
 type Originals = Record<string, { before: string | null; after: string | null }>;

@@ -8,7 +8,7 @@ import { readLaunchFile, writeLaunchFile } from '../home/launch-file';
 import type { HomePaths } from '../home/paths';
 import { files, shimFile } from '../platform/files';
 import type { Pin } from '../policy/types';
-import { followsPath, RUNNER } from './pin';
+import { followsPath, RUNNER } from './find-tool';
 
 export const CREDENTIAL_HELPER = 'git-credential-cmdwarden';
 /** The shims that every hardened home has, beside one for each tool. */

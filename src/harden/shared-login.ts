@@ -1,9 +1,9 @@
 import type { Environment } from '../classify/types';
 import { confirm } from '../cli/input';
+import { readRaw } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
 import { settingsIn, userConfig } from '../logins/npmrc';
 import { sharersOf } from './sharers';
-import { readRaw } from './user-files';
 
 /** Asks before npm's login is taken from programs that have no other way to it. */
 export async function confirmMovingNpmLogin(env: Environment): Promise<void> {

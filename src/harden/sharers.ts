@@ -1,5 +1,5 @@
 import type { Environment } from '../classify/types';
-import { programsOnPath } from './pin';
+import { programsOnPath } from './find-tool';
 
 /** Programs without a shim that take their login from a tool's own store. */
 const SHARERS = new Map([['npm', ['yarn', 'pnpm', 'bun']]]);

@@ -1,17 +1,17 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { outputOf } from '../common/run-program';
+import { configHome, readRaw, tilde, toRaw, userHome, writeRaw } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
 import type { HomePaths } from '../home/paths';
 import { isThrowaway } from '../home/throwaway';
 import { isWindows } from '../platform/choose';
 import { appendBlock, type Block, markedBlock, removeBlocks } from './blocks';
+import { programsOnPath, withoutShims } from './find-tool';
 import type { Journal } from './journal';
-import { programsOnPath, withoutShims } from './pin';
-import { outputOf } from './run-program';
 import { guardedSourceLine, powerShellScript, scriptFolder, shellScripts } from './shell-scripts';
 import type { HardenContext, HardenReport } from './types';
-import { configHome, readRaw, tilde, toRaw, userHome, writeRaw } from './user-files';
 import { addToRegistry, powerShellProfiles, removeFromRegistry, WINDOWS_SCRIPTS } from './windows-path';
 
 export type Shell = 'bash' | 'zsh' | 'fish';

@@ -1,5 +1,6 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { basename } from 'node:path';
+import { tilde } from '../common/user-files';
 import { removeApplication } from '../console/application';
 import { removeMenuEntry } from '../console/menu-entry';
 import { removeStartMenuEntry } from '../console/start-menu';
@@ -18,7 +19,6 @@ import { shimsOf, syncLaunchFile } from './runtime';
 import { removeShimsFromPath } from './shell-path';
 import { checkedTools, storeOf } from './stores';
 import type { HardenContext, HardenReport } from './types';
-import { tilde } from './user-files';
 
 /** The logins go back first, and leave the vault last. The journal forgets the tool only when all is done. */
 async function unhardenTool(

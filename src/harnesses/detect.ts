@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { runningPrograms } from '../doctor/processes';
-import { programsOnPath } from '../harden/pin';
+import { programsOnPath } from '../harden/find-tool';
 import { readLedger } from './config/ledger';
 import { locate } from './lookup';
 import type { Place } from './parts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { tilde } from '../common/user-files';
 import { CwError, toCwError } from '../diagnostics/error';
 import { assertOwnShimFolder, installRuntime, installShims, syncLaunchFile } from '../harden/runtime';
 import type { HardenContext, HardenReport } from '../harden/types';
-import { tilde } from '../harden/user-files';
 import { readLaunchFile } from '../home/launch-file';
 import { addPart, removePart } from './config/edit';
 import { readLedger } from './config/ledger';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { userHome } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
-import { userHome } from '../harden/user-files';
 import { PROFILES } from './profiles';
 import type { Profile } from './types';
 

@@ -1,8 +1,9 @@
 import { closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import { sha256 } from '../common/hash';
+import { isAccessible, isProgram } from '../common/paths';
 import { attempt, CwError } from '../diagnostics/error';
-import { hashFile, isAccessible, isProgram } from '../harden/pin';
+import { hashFile } from '../harden/pin';
 import { files } from '../platform/files';
 
 /** Where a command is typed. */

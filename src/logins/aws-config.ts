@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
-import { fromRaw, linesOf, readRaw, userHome } from '../harden/user-files';
+import { fromRaw, linesOf, readRaw, userHome } from '../common/user-files';
 import type { LoginWithSecret } from '../vault/types';
 
 export type Settings = Record<string, string>;

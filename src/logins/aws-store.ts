@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import { entriesOf } from '../common/paths';
+import { breakOf, toRaw, withLinesAdded } from '../common/user-files';
 import { commandLine } from '../diagnostics/printable';
 import { TOOL_HELPER } from '../harden/runtime';
-import { breakOf, toRaw, withLinesAdded } from '../harden/user-files';
 import { isWindows } from '../platform/choose';
 import type { LoginWithSecret } from '../vault/types';
 import {

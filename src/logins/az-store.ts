@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { fromRaw, readRaw, toRaw, userHome } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
-import { fromRaw, readRaw, toRaw, userHome } from '../harden/user-files';
 import type { Login } from '../vault/types';
 import { type FileFormat, fileStore, wholeFile } from './file-store';
 

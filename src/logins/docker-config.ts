@@ -2,8 +2,8 @@ import { join, resolve } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
 import { hubOr } from '../classify/tools/docker';
 import type { Environment } from '../classify/types';
+import { breakOf, fromRaw, toRaw, userHome } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
-import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
 import type { LoginWithSecret } from '../vault/types';
 
 export const OWN_STORE = 'cmdwarden';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { outputOf } from '../common/run-program';
+import { readRaw, tilde } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
 import { rewrittenFiles } from '../harden/originals';
-import { outputOf } from '../harden/run-program';
 import type { StockStore, StoreContext } from '../harden/types';
-import { readRaw, tilde } from '../harden/user-files';
 import type { LoginWithSecret, OpenVault } from '../vault/types';
 import {
   type DockerConfig,

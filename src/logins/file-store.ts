@@ -1,9 +1,9 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
+import { readRaw, tilde, writeRaw } from '../common/user-files';
 import { attempt, CwError } from '../diagnostics/error';
 import { rewriteKeepingOriginal, rewrittenFiles, untouchedOriginal } from '../harden/originals';
 import type { StockLogins, StockStore, StoreContext } from '../harden/types';
-import { readRaw, tilde, writeRaw } from '../harden/user-files';
 import type { LoginWithSecret } from '../vault/types';
 import { holdsLogin, loginName, vaultLogins } from './login-list';
 

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { configHome, isReadOnly, readRaw, writeRaw } from '../common/user-files';
 import { sealedJournal } from '../harden/journal';
 import { rewriteKeepingOriginal, untouchedOriginal } from '../harden/originals';
 import type { HardenContext } from '../harden/types';
-import { configHome, isReadOnly, readRaw, writeRaw } from '../harden/user-files';
 import { ghFolderOnWindows } from '../platform/windows/environment';
 import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
 import {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Document, Node, YAMLMap } from 'yaml';
+import { breakOf, fromRaw, readRaw, toRaw } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
-import { breakOf, fromRaw, readRaw, toRaw } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { mergeLogins, UNKNOWN_ACCOUNT } from './login-list';
 

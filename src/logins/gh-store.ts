@@ -1,9 +1,9 @@
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
+import { readRaw, tilde, writeRaw } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
 import { rewriteKeepingOriginal, rewrittenFiles, untouchedOriginal } from '../harden/originals';
 import type { HardenContext, HardenReport, StockLogins, StockStore } from '../harden/types';
-import { readRaw, tilde, writeRaw } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { allowMigration, ghConfigDir, holdOffMigration } from './gh-config';
 import {

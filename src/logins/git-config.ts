@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { outputOf } from '../common/run-program';
+import { configHome, userHome } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
 import { shellQuote } from '../diagnostics/printable';
 import { type Block, markedBlock } from '../harden/blocks';
-import { withoutShims } from '../harden/pin';
-import { outputOf } from '../harden/run-program';
+import { withoutShims } from '../harden/find-tool';
 import { CREDENTIAL_HELPER } from '../harden/runtime';
-import { configHome, userHome } from '../harden/user-files';
 import type { HomePaths } from '../home/paths';
 
 export interface ConfigEntry {

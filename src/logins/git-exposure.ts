@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
+import { readRaw, userHome } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
-import { readRaw, userHome } from '../harden/user-files';
 import { type ConfigEntry, isGhHelper, otherHelpers } from './git-config';
 import { plainStoreOf } from './git-helpers';
 import { HELPER_PREFIX, sourceName } from './login-list';

@@ -1,6 +1,6 @@
 import type { Environment } from '../classify/types';
+import { outputOf } from '../common/run-program';
 import { CwError } from '../diagnostics/error';
-import { outputOf } from '../harden/run-program';
 import type { Login, OpenVault } from '../vault/types';
 import { type ConfigEntry, isGhHelper, quietGitEnvironment } from './git-config';
 import { HELPER_PREFIX } from './login-list';

@@ -1,7 +1,7 @@
 import { isAbsolute, join, normalize } from 'node:path';
 import { unescape } from 'node:querystring';
 import type { Environment } from '../classify/types';
-import { configHome, fromRaw, linesOf, userHome } from '../harden/user-files';
+import { configHome, fromRaw, linesOf, userHome } from '../common/user-files';
 import type { LoginWithSecret } from '../vault/types';
 import { type HelperEntry, plainStoreOf } from './git-helpers';
 import { mergeLogins, UNKNOWN_ACCOUNT } from './login-list';

@@ -1,13 +1,13 @@
 import { isAbsolute } from 'node:path';
 import type { Environment } from '../classify/types';
+import { readRaw, writeRaw } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
+import { findRealTool } from '../harden/find-tool';
 import { rewriteKeepingOriginal, rewrittenFiles, untouchedOriginal } from '../harden/originals';
-import { findRealTool } from '../harden/pin';
 import type { HardenContext, HardenReport, StockLogins, StockStore } from '../harden/types';
-import { readRaw, writeRaw } from '../harden/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
-import { gitExposures } from './git-exposure';
 import { type ConfigEntry, isGhHelper, otherHelpers, readGitConfig } from './git-config';
+import { gitExposures } from './git-exposure';
 import {
   askHelpers,
   eachHelper,

@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import type { Document, Node, Pair } from 'yaml';
+import { readRaw } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
 import { TOOL_HELPER } from '../harden/runtime';
-import { readRaw } from '../harden/user-files';
 import { shimFile } from '../platform/files';
 import type { LoginWithSecret } from '../vault/types';
 import { type FileFormat, fileStore, type Surroundings, type Taken, wholeFile } from './file-store';

@@ -1,9 +1,9 @@
 import { delimiter, join, resolve } from 'node:path';
 import type { Document } from 'yaml';
 import type { Environment } from '../classify/types';
+import { breakOf, fromRaw, toRaw, userHome } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
 import { TOOL_HELPER } from '../harden/runtime';
-import { breakOf, fromRaw, toRaw, userHome } from '../harden/user-files';
 import { files } from '../platform/files';
 import { isMap, parseDocument } from './yaml';
 

@@ -1,5 +1,5 @@
 import type { Environment, Target } from '../classify/types';
-import { tilde } from '../harden/user-files';
+import { tilde } from '../common/user-files';
 import type { Login, LoginWithSecret, OpenVault } from '../vault/types';
 
 /** The name that GitHub accepts with any token, for one whose account is not known. */

@@ -1,5 +1,5 @@
 import type { Environment } from '../classify/types';
-import { linesOf, tilde, toRaw, withLinesAdded } from '../harden/user-files';
+import { linesOf, tilde, toRaw, withLinesAdded } from '../common/user-files';
 import type { Login, LoginWithSecret } from '../vault/types';
 import { type FileFormat, fileStore } from './file-store';
 import { defaultUserConfig, settingIn, settingsIn, settingsInEnvironment, userConfig } from './npmrc';

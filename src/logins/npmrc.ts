@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../classify/types';
 import { expandTilde } from '../common/paths';
+import { fromRaw, linesOf, readRaw, userHome } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
-import { fromRaw, linesOf, readRaw, userHome } from '../harden/user-files';
 
 export type Settings = Map<string, string>;
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { packFile } from '../classify/packs';
 import { CwError } from '../diagnostics/error';
-import { locateTool } from '../harden/pin';
+import { locateTool } from '../harden/find-tool';
 import { readText } from '../home/files';
 import type { HomePaths } from '../home/paths';
 import { checkedPack, type ExampleResult, MAX_PACK_BYTES, runExamples, tooLarge } from './check';

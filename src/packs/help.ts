@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../classify/types';
-import { QUIET, withoutShims } from '../harden/pin';
-import { outputOf } from '../harden/run-program';
+import { outputOf } from '../common/run-program';
+import { withoutShims } from '../harden/find-tool';
+import { QUIET } from '../harden/pin';
 
 export interface HelpPage {
   path: string[];

@@ -2,9 +2,9 @@
 import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
 import type { CredentialData, StockData } from '../classify/pack-format';
 import type { Environment } from '../classify/types';
+import { fromRaw, toRaw, userHome } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
 import type { StockStore } from '../harden/types';
-import { fromRaw, toRaw, userHome } from '../harden/user-files';
 import { type FileFormat, type FileStore, fileStore } from '../logins/file-store';
 import { ENVIRONMENT, vaultLogins } from '../logins/login-list';
 import { isScalar, parseDocument } from '../logins/yaml';

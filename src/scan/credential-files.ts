@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import type { Environment } from '../classify/types';
-import { configHome, userHome } from '../harden/user-files';
+import { configHome, userHome } from '../common/user-files';
 import { isStandIn } from './values';
 
 /** A file in which a tool keeps its login. */

@@ -1,12 +1,12 @@
 import type { Environment } from '../classify/types';
 import { sha256 } from '../common/hash';
+import { isReadOnly } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
 import { commandLine } from '../diagnostics/printable';
 import { kindOfSlot } from '../env/choose';
 import { parseEnvFile } from '../env/env-file';
 import { type Format, type FormatName, loadFormat, type Slot } from '../env/formats/format';
 import { positionsIn, readTextFile, type TextFile } from '../env/text-file';
-import { isReadOnly } from '../harden/user-files';
 import { CREDENTIAL_FILES, type CredentialFile, credentialsIn, placesOf } from './credential-files';
 import { findSecrets, kindOfSetting } from './find-secrets';
 import { credentialFileAt, realPath } from './known-files';

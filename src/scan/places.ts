@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../classify/types';
 import { entriesOf } from '../common/paths';
-import { configHome, userHome } from '../harden/user-files';
+import { configHome, userHome } from '../common/user-files';
 import { CREDENTIAL_FILES, placesOf } from './credential-files';
 import { isEnvFile } from './known-files';
 import type { Detector } from './types';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename, sep } from 'node:path';
 import { below } from '../common/paths';
+import { tilde, userHome } from '../common/user-files';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
-import { tilde, userHome } from '../harden/user-files';
 import { fileInspector, idOf, inspectEnvironment, type Unplaced } from './inspect';
 import { realPath } from './known-files';
 import { detectorFor, usualPlaces } from './places';

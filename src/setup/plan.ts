@@ -1,9 +1,9 @@
 import { packNames } from '../classify/packs';
+import { fromRaw, readRaw, tilde } from '../common/user-files';
 import { attempt, toCwError } from '../diagnostics/error';
 import { checkMachine } from '../doctor/machine-checks';
-import { locateTool } from '../harden/pin';
+import { locateTool } from '../harden/find-tool';
 import { sharersOf } from '../harden/sharers';
-import { fromRaw, readRaw, tilde } from '../harden/user-files';
 import { addPart } from '../harnesses/config/edit';
 import { nodeAt, treeOf } from '../harnesses/config/json-text';
 import type { Part } from '../harnesses/config/types';

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { splitWords } from '../classify/split-words';
 import type { Environment } from '../classify/types';
 import { entriesOf } from '../common/paths';
+import { userHome } from '../common/user-files';
 import { attempt } from '../diagnostics/error';
-import { userHome } from '../harden/user-files';
 import { matchesPattern } from '../policy/pattern';
 
 /** A keyword in lower case, and its values. */

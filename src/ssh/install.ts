@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { outputOf } from '../common/run-program';
+import { tilde } from '../common/user-files';
 import { shellQuote } from '../diagnostics/printable';
 import { type Block, markedBlock, prependBlock, removeBlocks } from '../harden/blocks';
+import { withoutShims } from '../harden/find-tool';
 import type { Journal } from '../harden/journal';
-import { withoutShims } from '../harden/pin';
-import { outputOf } from '../harden/run-program';
 import type { HardenContext, HardenReport } from '../harden/types';
-import { tilde } from '../harden/user-files';
 import type { HomePaths } from '../home/paths';
 import { allSettings, expandHome, plainText, type Setting, settingIn, sshConfig, sshFolder, valuesOf } from './config';
 import { isOtherAgent, otherAgentIn, preloadsIn } from './environment';

@@ -1,6 +1,6 @@
 import type { Environment } from '../classify/types';
+import { tilde } from '../common/user-files';
 import { printable } from '../diagnostics/printable';
-import { tilde } from '../harden/user-files';
 import { askHidden } from '../ui/hidden-prompt';
 import { findKeyFiles } from './find-keys';
 import { openKeyFile } from './key-file';

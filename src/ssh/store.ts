@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { Environment } from '../classify/types';
+import { isReadOnly, readRaw, tilde, toRaw, writeRaw } from '../common/user-files';
 import { CwError } from '../diagnostics/error';
 import type { StockStore } from '../harden/types';
-import { isReadOnly, readRaw, tilde, toRaw, writeRaw } from '../harden/user-files';
 import { placeRunLink } from '../home/run-link';
 import { loginName, vaultLogins } from '../logins/login-list';
 import { isWindows } from '../platform/choose';

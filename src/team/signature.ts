@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { outputOf } from '../harden/run-program';
+import { outputOf } from '../common/run-program';
 import { fingerprintOf } from '../ssh/keys';
 
 /** A signature that a key made for a commit or a login cannot pass for one of a policy. */

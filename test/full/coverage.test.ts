@@ -9,7 +9,7 @@ import fc from 'fast-check';
 import { classify } from '../../src/classify/classify';
 import { packFor } from '../../src/classify/packs';
 import { parse } from '../../src/classify/parse';
-import { findRealTool } from '../../src/harden/pin';
+import { findRealTool } from '../../src/harden/find-tool';
 import { homePaths } from '../../src/home/paths';
 import { Folder } from '../classify/support';
 import { clis, QUIET_ENV } from '../rig/clis';

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../common/hash';
 import type { Verdict } from '../classes';
 import type { Parsed } from '../parse';
 import type { Invocation, Target } from '../types';
@@ -46,7 +46,7 @@ const folderOf = ({ env }: Invocation, parsed: Parsed): string =>
 async function daemonOf(invocation: Invocation, parsed: Parsed): Promise<string | undefined> {
   const context = await contextOf(invocation, parsed);
   if (context === undefined || context === 'default') return given(parsed, 'host') || invocation.env.DOCKER_HOST;
-  const id = createHash('sha256').update(context).digest('hex');
+  const id = sha256(context);
   return readDaemon(invocation, folderOf(invocation, parsed), `contexts/meta/${id}/meta.json`);
 }
 

@@ -1,6 +1,6 @@
 import { CwCommand } from '../../cli/command';
 import { type Cell, dim, hint, localTime, table } from '../../cli/format';
-import { tilde } from '../../harden/user-files';
+import { tilde } from '../../common/user-files';
 import type { CanaryApi } from '../../protocol/canary';
 
 export default class CanaryList extends CwCommand {

@@ -1,7 +1,7 @@
 import { Args } from '@oclif/core';
 import { CwCommand } from '../../cli/command';
 import { done } from '../../cli/format';
-import { tilde } from '../../harden/user-files';
+import { tilde } from '../../common/user-files';
 import type { Canary } from '../../protocol/canary';
 
 export default class CanaryRemove extends CwCommand {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { sep } from 'node:path';
+import { isReadOnly, missingFolders, readRaw, removeEmptyFolders, toRaw, writeRaw } from '../../common/user-files';
 import { attempt, CwError } from '../../diagnostics/error';
-import { isReadOnly, missingFolders, readRaw, removeEmptyFolders, toRaw, writeRaw } from '../../harden/user-files';
 import type { HomePaths } from '../../home/paths';
 import { jsonFormat } from './json-format';
 import { readLedger, writeLedger } from './ledger';

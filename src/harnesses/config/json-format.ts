@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { breakOf } from '../../common/user-files';
 import { isServerEntry, isStaleEntry, nested } from '../mcp-entry';
-import { insideOf, lineEndOf, type Node, nodeAt, treeOf, valueOf, withChild, withInside, without } from './json-text';
+import { insideOf, type Node, nodeAt, treeOf, valueOf, withChild, withInside, without } from './json-text';
 import type { Format, JsonContent, JsonItem, Scaffold } from './types';
 
 const VERSION = ['version'];
@@ -62,7 +63,7 @@ export const jsonFormat: Format<JsonContent> = {
   add(start, content, scaffold) {
     let text = start;
     if (!treeOf(text)) {
-      const eol = lineEndOf(text);
+      const eol = breakOf(text);
       scaffold.lead = `${text && !text.endsWith('\n') ? eol : ''}{}${eol}`;
       text += scaffold.lead;
     }

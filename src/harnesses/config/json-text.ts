@@ -1,6 +1,7 @@
 // Adds to and removes from JSON with comments, such that a removal takes out exactly the bytes that were added.
 // jsonc-parser's own `modify` reformats the neighbours of an edit.
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser/lib/esm/main.js';
+import { breakOf } from '../../common/user-files';
 
 export type { Node };
 
@@ -12,7 +13,6 @@ const lineStart = (text: string, offset: number): number => text.lastIndexOf('\n
 const indentAt = (text: string, offset: number): string =>
   /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? '';
 
-export const lineEndOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
 export const valueOf = (node: Node): unknown => JSON.parse(JSON.stringify(getNodeValue(node)));
 
 /** Undefined for a text of only space and comments. Throws SyntaxError. */
@@ -48,7 +48,7 @@ function commaAfter(text: string, node: Node): number | undefined {
 
 /** Adds a last member to an object, or without `key` a last item to an array, in the style of its neighbours. */
 export function withChild(text: string, container: Node, key: string | undefined, value: unknown): string {
-  const eol = lineEndOf(text);
+  const eol = breakOf(text);
   const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
   const last = container.children?.at(-1);
   const outer = indentAt(text, container.offset);

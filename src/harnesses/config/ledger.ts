@@ -1,5 +1,5 @@
+import { writeRaw } from '../../common/user-files';
 import { attempt, CwError } from '../../diagnostics/error';
-import { writeRaw } from '../../harden/user-files';
 import { assertKnownVersion, readText, writeJson } from '../../home/files';
 import type { HomePaths } from '../../home/paths';
 import type { Part, Scaffold } from './types';

@@ -1,7 +1,7 @@
 import { parse, patch, stringify } from '@decimalturn/toml-patch';
+import { breakOf } from '../../common/user-files';
 import { attempt } from '../../diagnostics/error';
 import { isServerEntry, isStaleEntry } from '../mcp-entry';
-import { lineEndOf } from './json-text';
 import type { Format, TomlContent } from './types';
 
 type Table = Record<string, unknown>;
@@ -49,13 +49,13 @@ function rewrite(text: string, plain: string, keys: string[], entry?: Table): st
 }
 
 const tableFor = (text: string, { keys, entry }: TomlContent): string =>
-  tomlTable(keys, entry).replaceAll('\n', lineEndOf(text));
+  tomlTable(keys, entry).replaceAll('\n', breakOf(text));
 
 export const tomlFormat: Format<TomlContent> = {
   add(text, content, scaffold) {
     const held = entryIn(text, content.keys);
     if (held !== undefined && !isStaleEntry(held)) return { text, added: content };
-    scaffold.lead = lineEndOf(text).repeat(text === '' ? 0 : text.endsWith('\n') ? 1 : 2);
+    scaffold.lead = breakOf(text).repeat(text === '' ? 0 : text.endsWith('\n') ? 1 : 2);
     const plain = text + scaffold.lead + tableFor(text, content);
     return { text: rewrite(text, plain, content.keys, content.entry), added: content };
   },
@@ -63,7 +63,7 @@ export const tomlFormat: Format<TomlContent> = {
   remove(text, content, { lead = '' }) {
     if (!isServerEntry(entryIn(text, content.keys))) return text;
     const [before = '', after = ''] = text.split(lead + tableFor(text, content));
-    const lineEnd = before && after && !before.endsWith('\n') ? lineEndOf(text) : '';
+    const lineEnd = before && after && !before.endsWith('\n') ? breakOf(text) : '';
     return rewrite(text, before + lineEnd + after, content.keys);
   },
 };

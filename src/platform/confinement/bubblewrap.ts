@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { isatty } from 'node:tty';
+import { userHome } from '../../common/user-files';
 import { attempt } from '../../diagnostics/error';
-import { userHome } from '../../harden/user-files';
 import { aliasesIn } from './aliases';
 import { featuresOf, graphicsDevices, NAME_SERVICES, SINCE_VERSION, SYSTEM_SECRETS } from './landlock';
 import { mountsFor, mustRebuild, type View } from './mounts';

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { basename, isAbsolute } from 'node:path';
 import type { Environment } from '../../classify/types';
-import { isProgram, programsOnPath } from '../../harden/pin';
+import { isProgram } from '../../common/paths';
+import { programsOnPath } from '../../harden/find-tool';
 
 /** These have `--app`, which opens a window without tabs or an address bar. */
 const APP_BROWSERS = [

@@ -5,7 +5,7 @@ import { attempt } from '../../diagnostics/error';
 import { CHOICE_LABELS, offeredChoices } from '../../gate/describe';
 import { GUARD_MS } from '../../gate/key-guard';
 import type { Card } from '../../gate/types';
-import { programsOnPath } from '../../harden/pin';
+import { programsOnPath } from '../../harden/find-tool';
 import type { DialogOutcome as Outcome } from '../desktop-types';
 import { dialogText, outcomeOfButton } from '../dialog-text';
 

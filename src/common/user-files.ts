@@ -13,7 +13,7 @@ import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Environment } from '../classify/types';
 import { attempt, CwError, errnoOf } from '../diagnostics/error';
 import { writeDurably } from '../home/files';
-import { isAccessible } from './pin';
+import { isAccessible } from './paths';
 
 export function userHome(env: Environment): string {
   if (env.HOME && isAbsolute(env.HOME)) return env.HOME;
