@@ -60,7 +60,7 @@ export function explainReport(words: string[], answer: Explanation): string[] {
   return fields([
     ['Command', { text: commandLine(words), style: 'bold' }],
     ['Class', describeClass(answer.class)],
-    ['Why', answer.why],
+    ['Why', describeClass(answer.class).endsWith(answer.why) ? undefined : answer.why],
     ['Target', describeTarget(answer.target)],
     ['Launcher', `${answer.launcher} (${standing})`],
     ['Decision', effectCell(answer.decision)],

@@ -3,7 +3,7 @@ const NO_WORKAROUND = 'Do not retry it another way or work around the gate.';
 /** Every code that CmdWarden reports, with its default fix. `docs/diagnostics.md` is checked against this list. */
 export const FIXES = {
   CW_DENIED: `The person said no. ${NO_WORKAROUND} Ask them what they want instead.`,
-  CW_POLICY: `${NO_WORKAROUND} The person can see why with \`cw explain\` and change it with \`cw policy\`.`,
+  CW_POLICY: `${NO_WORKAROUND} The person can see why with \`cw explain\`, and the rules with \`cw policy list\`.`,
   CW_NO_GATE: `Ask the person to approve it in their own terminal, then run the same command again. ${NO_WORKAROUND}`,
   CW_TIMEOUT: `Ask the person to approve it in their own terminal, then run the same command again. ${NO_WORKAROUND}`,
   CW_LOCKED: `Ask the person to run \`cw unlock\` in their own terminal. The login is fine. ${NO_WORKAROUND}`,
